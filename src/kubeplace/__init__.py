@@ -1,0 +1,1 @@
+"""Kubernetes placement, answered without a cluster."""

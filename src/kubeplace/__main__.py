@@ -1,0 +1,3 @@
+from kubeplace.cli.main import main
+
+main(prog_name="kubeplace")

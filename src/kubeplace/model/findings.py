@@ -1,0 +1,58 @@
+"""Where something is written, and what is wrong with it."""
+
+from typing import Literal
+
+import msgspec
+
+Path = tuple[str | int, ...]
+"""The way to a field from the top of its object, such as ("spec", "tolerations", 0, "key")."""
+Severity = Literal["error", "warning", "info"]
+
+
+class Location(msgspec.Struct, frozen=True):
+    """Lines and columns count from 1; 0 means that it is not known."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    length: int = 0
+    source_line: str = ""
+    """The line as written, for underlining. Empty where it could hold a secret."""
+    template: str = ""
+    """The Helm template named by the document's `# Source:` comment."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """One fault, from `lint`, `check` or `audit`."""
+
+    rule: str
+    severity: Severity
+    message: str
+    help: str = ""
+    object: str = ""
+    """As `Kind/name`."""
+    namespace: str = ""
+    location: Location | None = None
+    notes: tuple[str, ...] = ()
+    command: str | None = None
+    """A kubeplace command that reproduces it."""
+
+    @property
+    def file(self) -> str | None:
+        return self.location.file if self.location else None
+
+    @property
+    def line(self) -> int | None:
+        return self.location.line if self.location else None
+
+
+class InputError(Exception):
+    """No answer is possible: unreadable or refused input, an unknown name, an unreachable cluster."""
+
+    def __init__(self, message: str, location: Location | None = None) -> None:
+        super().__init__(f"{location}: {message}" if location else message)
+        self.message = message
+        self.location = location

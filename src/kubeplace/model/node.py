@@ -1,0 +1,59 @@
+"""Nodes and their taints."""
+
+from typing import ClassVar
+
+from kubeplace.model.labels import BETA_ZONE, ZONE
+from kubeplace.model.meta import Condition, Object, ResourceList, Struct, find_condition
+
+
+class Taint(Struct, frozen=True):
+    key: str = ""
+    value: str = ""
+    effect: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
+
+
+class NodeSpec(Struct, frozen=True):
+    unschedulable: bool = False
+    taints: tuple[Taint, ...] = ()
+
+
+class ContainerImage(Struct, frozen=True):
+    names: tuple[str, ...] | None = ()
+    size_bytes: int = 0
+
+
+class NodeSystemInfo(Struct, frozen=True):
+    kubelet_version: str = ""
+
+
+class NodeStatus(Struct, frozen=True):
+    capacity: ResourceList = {}
+    allocatable: ResourceList = {}
+    conditions: tuple[Condition, ...] = ()
+    images: tuple[ContainerImage, ...] = ()
+    node_info: NodeSystemInfo = NodeSystemInfo()
+
+
+class Node(Object, frozen=True):
+    namespaced: ClassVar[bool] = False
+
+    spec: NodeSpec = NodeSpec()
+    status: NodeStatus = NodeStatus()
+
+    @property
+    def allocatable(self) -> ResourceList:
+        # SetDefaults_NodeStatus
+        return self.status.allocatable or self.status.capacity
+
+    @property
+    def zone(self) -> str:
+        return self.labels.get(ZONE) or self.labels.get(BETA_ZONE, "")
+
+    @property
+    def unreachable(self) -> bool:
+        """Whether the kubelet has gone silent, so that no pod on the node starts or finishes terminating."""
+        ready = find_condition(self.status.conditions, "Ready")
+        return ready is not None and ready.status == "Unknown"

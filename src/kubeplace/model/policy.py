@@ -1,0 +1,97 @@
+"""The objects that shape placement without being pods, nodes or volumes."""
+
+from typing import ClassVar
+
+from kubeplace.model.affinity import Toleration
+from kubeplace.model.meta import IntOrPercent, LabelSelector, Object, OwnerReference, ResourceList, Struct
+
+
+class Namespace(Object, frozen=True):
+    namespaced: ClassVar[bool] = False
+
+
+class ServiceSpec(Struct, frozen=True):
+    selector: dict[str, str] = {}
+
+
+class Service(Object, frozen=True):
+    spec: ServiceSpec = ServiceSpec()
+
+
+class BudgetSpec(Struct, frozen=True):
+    selector: LabelSelector | None = None
+    min_available: IntOrPercent | None = None
+    max_unavailable: IntOrPercent | None = None
+    unhealthy_pod_eviction_policy: str = "IfHealthyBudget"
+
+
+class BudgetStatus(Struct, frozen=True):
+    disruptions_allowed: int | None = None
+    disrupted_pods: dict[str, str] = {}
+
+
+class PodDisruptionBudget(Object, frozen=True):
+    api_version: ClassVar[str] = "policy/v1"
+
+    spec: BudgetSpec = BudgetSpec()
+    status: BudgetStatus = BudgetStatus()
+
+
+class PriorityClass(Object, frozen=True):
+    api_version: ClassVar[str] = "scheduling.k8s.io/v1"
+    namespaced: ClassVar[bool] = False
+
+    value: int = 0
+    global_default: bool = False
+    preemption_policy: str = "PreemptLowerPriority"
+
+
+class Overhead(Struct, frozen=True):
+    pod_fixed: ResourceList = {}
+
+
+class Scheduling(Struct, frozen=True):
+    node_selector: dict[str, str] = {}
+    tolerations: tuple[Toleration, ...] = ()
+
+
+class RuntimeClass(Object, frozen=True):
+    api_version: ClassVar[str] = "node.k8s.io/v1"
+    namespaced: ClassVar[bool] = False
+
+    handler: str = ""
+    overhead: Overhead = Overhead()
+    scheduling: Scheduling = Scheduling()
+
+
+class LimitRangeItem(Struct, frozen=True):
+    type: str = ""
+    min: ResourceList = {}
+    max: ResourceList = {}
+    default: ResourceList = {}
+    default_request: ResourceList = {}
+    max_limit_request_ratio: ResourceList = {}
+
+
+class LimitRangeSpec(Struct, frozen=True):
+    limits: tuple[LimitRangeItem, ...] = ()
+
+
+class LimitRange(Object, frozen=True):
+    spec: LimitRangeSpec = LimitRangeSpec()
+
+
+class ResourceQuota(Object, frozen=True):
+    """Not modelled; read so that its presence gives a caveat."""
+
+
+class AutoscalerSpec(Struct, frozen=True):
+    scale_target_ref: OwnerReference = OwnerReference()
+    min_replicas: int = 1
+    max_replicas: int = 0
+
+
+class HorizontalPodAutoscaler(Object, frozen=True):
+    api_version: ClassVar[str] = "autoscaling/v2"
+
+    spec: AutoscalerSpec = AutoscalerSpec()

@@ -1,0 +1,50 @@
+"""Objects as a snapshot: an ordinary Kubernetes List that holds only what placement needs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from kubeplace.model import storage, workloads
+from kubeplace.model.kinds import to_data
+from kubeplace.model.meta import Object
+from kubeplace.model.pod import DELETION_COST, MIRROR
+from kubeplace.model.templates import DIGEST
+
+KUBE_VERSION = "kubeplace/kube-version"
+"""On every Node of a snapshot: the version of the API server that it came from."""
+UPDATE_REVISION = "kubeplace/update-revision"
+"""On a DaemonSet: the controller-revision-hash of its template, which its status does not record."""
+
+_KEPT_ANNOTATIONS = frozenset(
+    {
+        *(DIGEST, KUBE_VERSION, UPDATE_REVISION, MIRROR, DELETION_COST),
+        *(workloads.REVISION, workloads.DESIRED_REPLICAS, workloads.MAX_REPLICAS, workloads.RESTARTED_AT),
+        *(storage.BIND_COMPLETED, storage.SELECTED_NODE, storage.BETA_STORAGE_CLASS),
+        *(storage.DEFAULT_CLASS, storage.BETA_DEFAULT_CLASS),
+        "deprecated.daemonset.template.generation",
+    }
+)
+
+
+def to_snapshot(objects: Iterable[Object]) -> dict[str, Any]:
+    return {"apiVersion": "v1", "kind": "List", "items": [_stripped(to_data(obj)) for obj in objects]}
+
+
+def _stripped(data: dict[str, Any]) -> dict[str, Any]:
+    """Annotations are free text and may hold anything, so only those that the simulation reads are kept."""
+    out = {}
+    for key, value in data.items():
+        if isinstance(value, dict):
+            if key == "annotations":
+                value = {name: text for name, text in value.items() if name in _KEPT_ANNOTATIONS}
+            elif key not in ("labels", "matchLabels", "nodeSelector"):
+                value = _stripped(value)
+            # `{}` means something only in these places.
+            if not value and not key.lower().endswith(("selector", "emptydir", "nodetopology", "required")):
+                continue
+        elif isinstance(value, list):
+            value = [_stripped(item) if isinstance(item, dict) else item for item in value]
+            if key == "volumes":
+                value = [volume for volume in value if len(volume) > 1]
+        if key != "resourceVersion":
+            out[key] = value
+    return out

@@ -1,0 +1,1 @@
+"""Admission, controllers and eviction, run with the scheduler until nothing moves."""
