@@ -49,7 +49,7 @@ TEMPLATE_PATHS: dict[str, tuple[str, ...]] = {
 
 
 def class_of(api_version: str, kind: str) -> type[Object] | None:
-    """The class for a kind. A custom resource that shares a built-in kind's name, such as Knative's Service, has none."""
+    """The class for a kind. A custom resource with a built-in kind's name, such as Knative's Service, has none."""
     cls = KINDS.get(kind)
     if cls is None or api_version in (cls.api_version, ""):
         return cls
