@@ -1,1 +1,45 @@
-"""Bytes to objects with their file and line, and the API server's validation."""
+"""Bytes to objects that know their file and line, the API server's validation, and the way back to text."""
+
+from collections.abc import Iterable
+
+from kubeplace.manifests.document import Document
+from kubeplace.manifests.objects import decode
+from kubeplace.manifests.reading import from_objects, kustomize, parse, read
+from kubeplace.manifests.writing import dump, save
+from kubeplace.model.findings import Finding, InputError
+from kubeplace.model.versions import Features
+from kubeplace.model.words import count
+
+__all__ = [
+    "Document",
+    "decode",
+    "dump",
+    "from_objects",
+    "kustomize",
+    "parse",
+    "read",
+    "require_valid",
+    "save",
+    "validate",
+]
+
+
+def validate(document: Document, features: Features | None = None) -> list[Finding]:
+    """An error for each reason that `kubectl apply` of this document would be refused."""
+    from kubeplace.manifests import validation
+
+    return validation.findings(document, features)
+
+
+def require_valid(documents: Iterable[Document], features: Features | None = None) -> None:
+    """Raise one InputError that lists every fault of every document."""
+    faults = [finding for document in documents for finding in validate(document, features)]
+    if not faults:
+        return
+    lines = [f"the API server would refuse these manifests ({count(len(faults), 'error')}):"]
+    for fault in faults:
+        template = f" ({fault.location.template})" if fault.location and fault.location.template else ""
+        lines.append(f"  {fault.location}{template}: {fault.object}: {fault.message}")
+        if fault.help:
+            lines.append(f"    help: {fault.help}")
+    raise InputError("\n".join(lines))

@@ -1,0 +1,79 @@
+"""The usual reasons that text is not a manifest, in the user's terms. Nothing here quotes the text itself."""
+
+import re
+from typing import Any
+
+Cause = tuple[str, int]
+"""A message, and the offset in the text that it is about."""
+
+_TEMPLATE = re.compile(r"^[^#\n\"']*?(\{\{)", re.MULTILINE)
+_TABLE = re.compile(r"\s*^((?:NAMESPACE|NAME) {2,}[A-Z])", re.MULTILINE)
+_DESCRIBE = re.compile(r"\s*^(Name: {2,})", re.MULTILINE)
+_TAB = re.compile(r"^[ -]*(\t)[ \t]*[^#\s]", re.MULTILINE)
+_ODD_SPACES = "\u00a0\u2002-\u200b\u202f\u3000\ufeff"
+_ODD_SPACE = re.compile(rf"^(?:[ -]*|[ -]*[\w./-]+: *)([{_ODD_SPACES}])", re.MULTILINE)
+_CURLY = re.compile(r"^(?:[ -]*|[ -]*[\w./-]+: +(?:\[ *)?)([\u2018\u2019\u201c\u201d])", re.MULTILINE)
+_DASH = re.compile(r"^ *([\u2013\u2014]) ", re.MULTILINE)
+
+ODD_SPACE = "this is a non-breaking or invisible space, as copied from a web page: retype it as a plain space"
+CURLY_QUOTE = "this is a curly quote, as copied from a web page: retype it as a straight one"
+TEMPLATE = "this is an unrendered Helm template: run `helm template` on the chart, and pass its output"
+
+_ON_ERROR = (
+    (_TEMPLATE, TEMPLATE),
+    (_TAB, "this line is indented with a tab, which YAML does not allow: use spaces"),
+    (_ODD_SPACE, ODD_SPACE),
+    (_DASH, "this is a long dash, as copied from a web page: retype it as `-`"),
+    (_CURLY, CURLY_QUOTE),
+)
+_PROBLEMS = {
+    "mapping values are not allowed": "unexpected `:`; check the indentation, or quote a value that holds `: `",
+    "did not find expected key": "this line is not indented like the keys around it",
+    "did not find expected '-' indicator": "this line is not indented like the list items around it",
+    "could not find expected ':'": "this line has no `:` after its key; if it is the last, the file may be truncated",
+    "found unexpected end of stream": "this quote is never closed; the file may be truncated",
+    "did not find expected ',' or": "a bracket is not closed, or a comma is missing; the file may be truncated",
+    "found character that cannot start any token": "a value cannot start with this character: put it in quotes",
+}
+
+
+def reworded(problem: str, context: str) -> str:
+    plain = next((words for start, words in _PROBLEMS.items() if problem.startswith(start)), None)
+    return f"this is not valid YAML: {plain or problem}"
+
+
+def of_yaml_error(text: str, index: int) -> Cause | None:
+    """The likely cause of a syntax error at `index`. The parser often stumbles a few lines after it."""
+    if cause := _of_kubectl_output(text):
+        return cause
+    line_end = text.find("\n", index)
+    low = index
+    for _ in range(3):
+        low = max(text.rfind("\n", 0, low), 0)
+    for pattern, message in _ON_ERROR:
+        if match := pattern.search(text, low, len(text) if line_end < 0 else line_end):
+            return message, match.start(1)
+    return None
+
+
+def of_misreading(text: str, value: Any) -> Cause | None:
+    """Why text that is valid YAML still is not what its author saved."""
+    if isinstance(value, dict) and "kind" in value:
+        return None
+    if cause := _of_kubectl_output(text):
+        return cause
+    if isinstance(value, dict) and "items" in value:
+        message = "this List ends before its `kind: List` line: the dump is truncated, so save it again"
+        return message, len(text.rstrip())
+    for pattern, message in _ON_ERROR:
+        if match := pattern.search(text):
+            return message, match.start(1)
+    return None
+
+
+def _of_kubectl_output(text: str) -> Cause | None:
+    if match := _TABLE.match(text):
+        return "this is the table that `kubectl get` prints: run it again with `-o json`", match.start(1)
+    if match := _DESCRIBE.match(text):
+        return "this is what `kubectl describe` prints: run `kubectl get -o json` instead", match.start(1)
+    return None

@@ -1,0 +1,93 @@
+"""One object of the input."""
+
+from typing import Any, Protocol
+
+import msgspec
+
+from kubeplace.manifests import limits, objects
+from kubeplace.manifests.marks import Outline
+from kubeplace.model.findings import InputError, Location, Path
+from kubeplace.model.kinds import class_of
+from kubeplace.model.meta import Object
+
+
+class Source(Protocol):
+    """A YAML document or a top-level JSON value. `item` is a place in its `items`, or None for the whole."""
+
+    file: str
+
+    def outline(self, item: int | None) -> Outline | None: ...
+
+    def may_repeat_keys(self, item: int | None) -> bool: ...
+
+
+class Document(msgspec.Struct, eq=False, gc=False):
+    """An object as it was written. It is kept as JSON, whatever it came as, and decoded when asked for."""
+
+    api_version: str
+    kind: str
+    name: str
+    """Its name, or else its generateName."""
+    namespace: str
+    """Where it will be: the default if it names none, and empty for a kind known to be cluster-scoped."""
+    _json: msgspec.Raw
+    _source: Source
+    _item: int | None
+    _within: Path = ()
+    """The way down from the item, for a List inside a List."""
+    _object: Object | None = None
+    _data: dict[str, Any] | None = None
+
+    def __repr__(self) -> str:
+        return f"<Document {self.title} in {self.file}>"
+
+    @property
+    def file(self) -> str:
+        return self._source.file
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind}/{self.name}" if self.name else self.kind
+
+    @property
+    def object(self) -> Object | None:
+        """The typed object, read leniently. None for a kind that does not affect placement."""
+        if self._object is None and (cls := class_of(self.api_version, self.kind)):
+            try:
+                self._object = objects.build(cls, self._json, self.namespace)
+            except objects.Unreadable as fault:
+                raise InputError(f"{self.title}: {fault.message}", self.locate(fault.path)) from None
+        return self._object
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The object as written, as plain data. Do not change it."""
+        if self._data is None:
+            self._data = self.fresh_data()
+        return self._data
+
+    def fresh_data(self) -> dict[str, Any]:
+        """Like `data`, but the caller's own, and not kept."""
+        try:
+            return objects.plain(self._json)
+        except objects.Unreadable as fault:
+            raise InputError(f"{self.title}: {fault.message}", self.locate()) from None
+
+    def locate(self, path: Path = (), *, key: bool = False) -> Location:
+        """Where a field's value, or its key, is written. For an absent field, its nearest ancestor."""
+        outline = self._source.outline(self._item) if len(self._json) <= limits.OBJECT_BYTES else None
+        if outline is None:
+            return Location(self.file)
+        return outline.location(outline.find(self._within + path, key), "" if self._within else self.kind)
+
+    def repeated_keys(self) -> list[tuple[Path, Location, Location]]:
+        """Each key that a mapping has twice: its path, where it is first, and where it is again."""
+        outline = self._source.outline(self._item) if self._source.may_repeat_keys(self._item) else None
+        if outline is None:
+            return []
+        depth, kind = len(self._within), "" if self._within else self.kind
+        return [
+            (repeat.path[depth:], outline.location(repeat.first, kind), outline.location(repeat.second, kind))
+            for repeat in outline.repeats
+            if repeat.path[:depth] == self._within
+        ]

@@ -1,0 +1,96 @@
+"""A top-level value to its documents: itself, or the items of a List."""
+
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from kubeplace.manifests import limits
+from kubeplace.manifests.document import Document, Source
+from kubeplace.manifests.objects import TYPE_WORDS
+from kubeplace.model.findings import InputError, Path
+from kubeplace.model.kinds import class_of
+
+
+class _Names(msgspec.Struct, rename="camel", gc=False):
+    name: Any = ""
+    generate_name: Any = ""
+    namespace: Any = ""
+
+
+class Head(msgspec.Struct, rename="camel", gc=False):
+    """What is read of every object straight away. Wrong types are left for validation to report."""
+
+    api_version: Any = ""
+    kind: Any = ""
+    metadata: _Names | str | int | float | bool | list[msgspec.Raw] | None = None
+    items: list[msgspec.Raw] | dict[str, msgspec.Raw] | str | int | float | bool | None = False
+
+
+_NO_NAMES = _Names()
+read_head = msgspec.json.Decoder(Head).decode
+
+
+def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None = None) -> list[Document]:
+    documents: list[Document] = []
+
+    def refuse(message: str, item: int | None, within: Path) -> InputError:
+        return InputError(message, Document("", "", "", "", msgspec.Raw(), source, item, within).locate())
+
+    def add(raw: msgspec.Raw, head: Head | None, item: int | None, within: Path, implied: tuple[str, str]) -> None:
+        try:
+            head = head or read_head(raw)
+        except msgspec.DecodeError:
+            raise refuse(_not_an_object(raw), item, within) from None
+        api_version, kind = _identity(head, implied)
+        if head.items is not False and _is_list(head, kind):
+            if len(within) > limits.DEPTH:
+                raise refuse(limits.TOO_DEEP, item, within)
+            implied = (api_version, kind.removesuffix("List")) if kind != "List" else ("", "")
+            for index, child in enumerate(head.items if isinstance(head.items, list) else ()):
+                if item is None:
+                    add(child, None, index, (), implied)
+                else:
+                    add(child, None, item, (*within, "items", index), implied)
+            return
+        if not kind:
+            raise refuse("this is not a Kubernetes object: it has no `kind`", item, within)
+        if kind == "List":
+            return
+        api_version, kind, namespaced = _scope(api_version, kind)
+        names = head.metadata if type(head.metadata) is _Names else _NO_NAMES
+        name = names.name or names.generate_name
+        name = name if type(name) is str else ""
+        home = (names.namespace if type(names.namespace) is str else "") or namespace
+        documents.append(Document(api_version, kind, name, home if namespaced else "", raw, source, item, within))
+
+    add(raw, head, None, (), ("", ""))
+    return documents
+
+
+def _identity(head: Head, implied: tuple[str, str]) -> tuple[str, str]:
+    api_version, kind = head.api_version or implied[0], head.kind or implied[1]
+    return api_version if type(api_version) is str else "", kind if type(kind) is str else ""
+
+
+def _is_list(head: Head, kind: str) -> bool:
+    return (isinstance(head.items, list) and (not kind or kind.endswith("List"))) or (
+        head.items is None and kind.endswith("List")
+    )
+
+
+@lru_cache(maxsize=1024)
+def _scope(api_version: str, kind: str) -> tuple[str, str, bool]:
+    """The two names come back too, so that all documents of a kind share them."""
+    cls = class_of(api_version, kind)
+    return api_version, kind, cls is None or cls.namespaced
+
+
+def _not_an_object(raw: msgspec.Raw) -> str:
+    first = bytes(memoryview(raw)[:100]).lstrip()[:1]
+    if first == b"[":
+        return "this is a bare list, not a Kubernetes object: put it under `items`, with `kind: List`"
+    if first == b"{":
+        return "this object holds a string or a number that cannot be read"
+    found = {b'"': "plain text", b"n": TYPE_WORDS[type(None)]}.get(first, "a single value")
+    return f"expected a Kubernetes object, with `apiVersion` and `kind`, but found {found}"

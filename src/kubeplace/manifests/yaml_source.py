@@ -1,0 +1,192 @@
+"""YAML text: split into documents as kubectl splits it, and parsed again, one object at a time, to find a field."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import yaml
+from yaml._yaml import CParser
+
+from kubeplace.manifests import causes
+from kubeplace.manifests.document import Document
+from kubeplace.manifests.flatten import flatten
+from kubeplace.manifests.marks import Mark, Outline, Repeat, Span, has_words
+from kubeplace.manifests.scalars import as_key
+from kubeplace.manifests.yaml_builder import Builder, Refused, encode, is_merge, scalar
+from kubeplace.model.findings import InputError, Location, Path
+
+_SEPARATOR = re.compile(r"^---[ \t]*(?:#.*)?$\n?", re.MULTILINE)
+_HELM_SOURCE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?# Source: (.+)")
+_MARGIN = 256
+
+
+@dataclass
+class _Chunk:
+    """The text between two separators."""
+
+    file: str
+    text: str
+    first_line: int
+    item_spans: list[Span]
+    has_aliases: bool = False
+    repeats_keys: bool = False
+    _last: tuple[int | None, Outline] | None = None
+
+    @property
+    def template(self) -> str:
+        source = _HELM_SOURCE.match(self.text, 0, 4096)
+        return source[1].strip() if source else ""
+
+    def may_repeat_keys(self, item: int | None) -> bool:
+        return self.repeats_keys
+
+    def outline(self, item: int | None) -> Outline:
+        if _RECENT and _RECENT[0] is not self:
+            _RECENT[0]._last = None
+        _RECENT[:] = [self]
+        if self._last is None or self._last[0] != item:
+            self._last = item, self._outline(item)
+        return self._last[1]
+
+    def _outline(self, item: int | None) -> Outline:
+        if item is None:
+            return _outlined(Outline(self.file, self.text, self.first_line, Mark((0, 0)), template=self.template))
+        if self.has_aliases or item >= len(self.item_spans):
+            return self._part_of_whole(item)
+        start, end = self.item_spans[item]
+        line, column = self._item_positions[item]
+        before = self.text[start - column : start] if column <= _MARGIN else ""
+        body = self.text[start:end]
+        outline = Outline(self.file, before + body, line, Mark((0, 0)), template=self.template)
+        outline.first_column = column - len(before)
+        if outline.first_column or has_words(before):
+            outline.shared_lines = (line,)
+        indent = len(before) if body.startswith("{") else column
+        return _outlined(outline, " " * indent + body, len(before) - indent)
+
+    @cached_property
+    def _item_positions(self) -> list[tuple[int, int]]:
+        positions, line, line_start, previous = [], self.first_line, 0, 0
+        for start, _ in self.item_spans:
+            line += self.text.count("\n", previous, start)
+            line_start = self.text.rfind("\n", previous, start) + 1 or line_start
+            positions.append((line, start - line_start))
+            previous = start
+        return positions
+
+    @cached_property
+    def _whole(self) -> Outline:
+        return self._outline(None)
+
+    def _part_of_whole(self, item: int) -> Outline:
+        """An item may lean on anchors in the items before it, so it cannot be parsed alone."""
+        whole, prefix = self._whole, ("items", item)
+        root = whole.root
+        for step in prefix:
+            root = (root.children or {}).get(step, root)
+        repeats = [replace(repeat, path=repeat.path[2:]) for repeat in whole.repeats if repeat.path[:2] == prefix]
+        return replace(whole, root=root, repeats=repeats, listed=True)
+
+    def error(self, message: str, index: int) -> InputError:
+        cause, index = causes.of_yaml_error(self.text, index) or (message, index)
+        line = self.first_line + self.text.count("\n", 0, index)
+        column = index - self.text.rfind("\n", 0, index)
+        return InputError(cause, Location(self.file, line, column, 1, template=self.template))
+
+
+_RECENT: list[_Chunk] = []
+
+
+def _outlined(outline: Outline, text: str | None = None, shift: int = 0) -> Outline:
+    following: Any = CParser(outline.text if text is None else text).get_event
+    anchors: dict[str | None, tuple[Mark, Any]] = {}
+
+    def span(event: Any) -> Span:
+        return event.start_mark.index + shift, event.end_mark.index + shift
+
+    def mark(event: Any, path: Path, key: Span | None) -> Mark:
+        if type(event) is yaml.AliasEvent:
+            return Mark(span(event), anchors[event.anchor][0].children, key)
+        made = Mark(span(event), None, key)
+        if type(event) is yaml.ScalarEvent:
+            outline.scalars.append((made.span, path))
+        else:
+            made.children = {}
+            fill = fill_mapping if type(event) is yaml.MappingStartEvent else fill_sequence
+            made.span = made.span[0], span(fill(made.children, path))[1]
+        if event.anchor:
+            anchors[event.anchor] = made, event
+        return made
+
+    def fill_sequence(children: dict[str | int, Mark], path: Path) -> Any:
+        while type(event := following()) is not yaml.SequenceEndEvent:
+            children[len(children)] = mark(event, (*path, len(children)), None)
+        return event
+
+    def fill_mapping(children: dict[str | int, Mark], path: Path) -> Any:
+        written: dict[str, Span] = {}
+        while type(event := following()) is not yaml.MappingEndEvent:
+            if is_merge(event):
+                merged = mark(following(), path, None).children or {}
+                for other in [m.children for m in reversed(merged.values())] if 0 in merged else [merged]:
+                    children.update(other or {})
+                continue
+            if type(event) is yaml.ScalarEvent and event.anchor:
+                anchors[event.anchor] = Mark(span(event)), event
+            name = as_key(scalar(anchors[event.anchor][1] if type(event) is yaml.AliasEvent else event))
+            if name in written:
+                outline.repeats.append(Repeat((*path, name), written[name], span(event)))
+            written[name] = span(event)
+            children[name] = mark(following(), (*path, name), written[name])
+        return event
+
+    following(), following()
+    outline.root = mark(following(), (), None)
+    return outline
+
+
+def documents(text: str, file: str, namespace: str, report: Callable[[InputError], None]) -> list[Document]:
+    found: list[Document] = []
+    aliased = 0
+    for chunk in _chunks(text, file):
+        builder = Builder(chunk.text, aliased)
+        try:
+            found += _documents(chunk, builder, namespace)
+        except InputError as error:
+            report(error)
+        aliased = builder.aliased
+    return found
+
+
+def _chunks(text: str, file: str) -> Iterator[_Chunk]:
+    start, line = 0, 1
+    for separator in _SEPARATOR.finditer(text):
+        yield _Chunk(file, text[start : separator.start()], line, [])
+        line += text.count("\n", start, separator.end())
+        start = separator.end()
+    yield _Chunk(file, text[start:], line, [])
+
+
+def _documents(chunk: _Chunk, builder: Builder, namespace: str) -> list[Document]:
+    try:
+        value = builder.build()
+    except Refused as refusal:
+        raise chunk.error(refusal.message, refusal.index) from None
+    except yaml.MarkedYAMLError as error:
+        assert error.problem_mark is not None
+        opened = error.context_mark if "end of stream" in str(error.problem) or "':'" in str(error.problem) else None
+        index = min((opened or error.problem_mark).index, len(chunk.text.rstrip()))
+        raise chunk.error(causes.reworded(str(error.problem), str(error.context)), index) from None
+    except yaml.reader.ReaderError as error:
+        index = len(chunk.text.encode()[: error.position].decode(errors="ignore"))
+        raise chunk.error("this line holds a control character, which YAML does not allow", index) from None
+    if value is None:
+        return []
+    if cause := causes.of_misreading(chunk.text, value):
+        raise chunk.error(*cause)
+    chunk.item_spans, chunk.has_aliases = builder.item_spans, builder.has_aliases
+    chunk.repeats_keys = builder.repeats_keys
+    return flatten(msgspec.Raw(encode(value)), chunk, namespace)
