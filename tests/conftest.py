@@ -19,3 +19,8 @@ def control_plane():
 
     with ControlPlane(CONTROLLER_MANAGER) as plane, Kubelets(plane.client):
         yield plane
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that start a control plane of their own go before the shared one starts, so that only one runs at a time."""
+    items.sort(key=lambda item: "control_plane" in item.fixturenames)

@@ -3,8 +3,10 @@
 import logging
 import os
 from logging.handlers import BufferingHandler
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from kubeplace import manifests
 from kubeplace.live.extras import require
 from kubeplace.model.findings import InputError
 
@@ -62,21 +64,25 @@ def _from_kubeconfig(files: list[str], context: str | None) -> Credentials:
     logged.setLevel(logging.ERROR)
     logging.getLogger().addHandler(logged)
     try:
-        merged = kube_config.KubeConfigMerger(os.pathsep.join(files))
-        # kubectl takes the first file's current context; the library would take the last one's.
-        current = (content.get("current-context") for content in merged.config_files.values())
-        context = context or next(filter(None, current), None)
-        known = [entry["name"] for entry in merged.config.value["contexts"]]
+        # The library's own merger lets the last file choose the context, unlike kubectl, and cannot read UTF-16.
+        contents = {file: _read(file) for file in files}
+        context = context or next(filter(None, (content.get("current-context") for content in contents.values())), None)
+        merged = {section: _entries(contents, section) for section in ("clusters", "contexts", "users")}
+        known = [entry["name"] for entry in merged["contexts"]]
         if context not in known:
             problem = f"has no context {context!r}" if context else "has no current context"
             raise InputError(f"{where} {problem}" + (f": give --context one of {', '.join(known)}" if known else ""))
-        loader = kube_config.KubeConfigLoader(merged.config, context, config_base_path=None)
+        loader = kube_config.KubeConfigLoader(
+            merged, context, config_base_path=None, config_persister=lambda: _save_renewed_tokens(contents)
+        )
         loader.load_and_set(configuration)
     except InputError:
         raise
     except Exception as error:
-        # The library checks no shapes, and its messages may quote the file, tokens included.
-        detail = str(error) if isinstance(error, ConfigException) and "{" not in str(error) else "it is malformed"
+        # The library checks no shapes, and the YAML parser's messages quote the file, tokens included.
+        detail = str(error) if isinstance(error, ConfigException | OSError) else "it is malformed"
+        if mark := getattr(error, "problem_mark", None):
+            detail += f" at line {mark.line + 1}"
         raise InputError(f"cannot use the kubeconfig {where}: {detail}") from None
     finally:
         logging.getLogger().removeHandler(logged)
@@ -86,3 +92,27 @@ def _from_kubeconfig(files: list[str], context: str | None) -> Credentials:
     if not configuration.host:
         raise InputError(f"context {context} in {where} names no server")
     return Credentials(configuration, str(context), loader.current_context["context"].get("namespace") or "default")
+
+
+def _read(file: str) -> dict[str, Any]:
+    import yaml
+
+    return yaml.safe_load(Path(file).read_bytes()) or {}
+
+
+def _entries(contents: dict[str, dict[str, Any]], section: str) -> list[Any]:
+    """The first entry of each name. It remembers its file, which its relative paths start from."""
+    from kubernetes.config.kube_config import ConfigNode
+
+    entries: dict[str, Any] = {}
+    for file, content in contents.items():
+        for entry in content.get(section) or ():
+            entries.setdefault(entry["name"], ConfigNode(f"{section}/{entry['name']}", entry, file))
+    return list(entries.values())
+
+
+def _save_renewed_tokens(contents: dict[str, dict[str, Any]]) -> None:
+    """An OIDC refresh token may work only once, so kubectl needs the new one."""
+    for file, content in contents.items():
+        if content != _read(file):
+            manifests.save(file, content)

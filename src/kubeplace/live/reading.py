@@ -21,7 +21,7 @@ from kubeplace.model.snapshot import KUBE_VERSION, UPDATE_REVISION, to_snapshot
 from kubeplace.model.words import count, listed
 from kubeplace.model.workloads import DaemonSet
 
-_ESSENTIAL = (Node, Pod)
+_ESSENTIAL: tuple[type[Object], ...] = (Node, Pod)
 _WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
 
 
