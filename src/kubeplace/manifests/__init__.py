@@ -28,7 +28,7 @@ def validate(document: Document, features: Features | None = None) -> list[Findi
     """An error for each reason that `kubectl apply` of this document would be refused."""
     from kubeplace.manifests import validation
 
-    return validation.findings(document, features)
+    return validation.findings(document, validation.inspect(document, features))
 
 
 def require_valid(documents: Iterable[Document], features: Features | None = None) -> None:

@@ -26,6 +26,16 @@ _ON_ERROR = (
     (_DASH, "this is a long dash, as copied from a web page: retype it as `-`"),
     (_CURLY, CURLY_QUOTE),
 )
+_LEFTOVERS = (
+    (re.compile(f"[{_ODD_SPACES}]"), ODD_SPACE.replace("this is", "it holds")),
+    (re.compile("[\u2018\u2019\u201c\u201d]"), CURLY_QUOTE.replace("this is", "it holds")),
+    (re.compile("[\u2010-\u2014]"), "it holds a long dash, as copied from a web page: retype it as `-`"),
+    (re.compile(r"\{\{"), TEMPLATE),
+    (
+        re.compile(r"\$\{?[A-Z_]{2}"),
+        "it holds a variable that was never filled in: run envsubst or your templating first",
+    ),
+)
 _PROBLEMS = {
     "mapping values are not allowed": "unexpected `:`; check the indentation, or quote a value that holds `: `",
     "did not find expected key": "this line is not indented like the keys around it",
@@ -37,7 +47,12 @@ _PROBLEMS = {
 }
 
 
-def reworded(problem: str, context: str) -> str:
+def odd_character(text: str) -> str:
+    """Advice for a name or value that holds what a web page or a template leaves behind, or an empty string."""
+    return next((advice for leftover, advice in _LEFTOVERS if leftover.search(text)), "")
+
+
+def reworded(problem: str) -> str:
     plain = next((words for start, words in _PROBLEMS.items() if problem.startswith(start)), None)
     return f"this is not valid YAML: {plain or problem}"
 

@@ -41,14 +41,15 @@ class Outline:
     first_line: int
     root: Mark
     scalars: list[tuple[Span, Path]] = field(default_factory=list)
+    """Every value, and every key that may be part of a secret."""
     repeats: list[Repeat] = field(default_factory=list)
     template: str = ""
     shared_lines: tuple[int, ...] = ()
     """Lines that also hold text from outside the object."""
     first_column: int = 0
     """How much of the first line was cut off."""
-    listed: bool = False
-    """Whether the text is that of the object's whole List."""
+    listed: int | None = None
+    """The object's place in its List, if the text is that of the whole List."""
 
     def find(self, path: Path, key: bool) -> Span:
         mark = self.root
@@ -81,9 +82,8 @@ class Outline:
         last = 0
         for start, end, path in self._scalars_within(line_start, line_end):
             last = max(last, end)
-            if self.listed:  # the line may be another item's, of another kind
-                kind, path = "", path[2:]
-            if not may_show(kind, path):
+            own = self.listed is None or path[:2] == ("items", self.listed)
+            if not may_show(kind if own else "", path if self.listed is None else path[2:]):
                 line = line[:start] + "*" * (end - start) + line[end:]
         return (line[:last] + _COMMENT.sub("", line[last:])).rstrip()
 

@@ -15,6 +15,7 @@ from kubeplace.manifests.document import Document
 from kubeplace.manifests.flatten import flatten
 from kubeplace.manifests.marks import Mark, Outline, Repeat, Span, has_words
 from kubeplace.manifests.scalars import as_key
+from kubeplace.manifests.secrecy import may_show_key
 from kubeplace.manifests.yaml_builder import Builder, Refused, encode, is_merge, scalar
 from kubeplace.model.findings import InputError, Location, Path
 
@@ -88,7 +89,7 @@ class _Chunk:
         for step in prefix:
             root = (root.children or {}).get(step, root)
         repeats = [replace(repeat, path=repeat.path[2:]) for repeat in whole.repeats if repeat.path[:2] == prefix]
-        return replace(whole, root=root, repeats=repeats, listed=True)
+        return replace(whole, root=root, repeats=repeats, listed=item)
 
     def error(self, message: str, index: int) -> InputError:
         cause, index = causes.of_yaml_error(self.text, index) or (message, index)
@@ -140,7 +141,11 @@ def _outlined(outline: Outline, text: str | None = None, shift: int = 0) -> Outl
             if name in written:
                 outline.repeats.append(Repeat((*path, name), written[name], span(event)))
             written[name] = span(event)
-            children[name] = mark(following(), (*path, name), written[name])
+            value = following()
+            bare = type(value) is yaml.ScalarEvent and not value.value and not value.style
+            if not may_show_key((*path, name), bare):
+                outline.scalars.append((written[name], (*path, name)))
+            children[name] = mark(value, (*path, name), written[name])
         return event
 
     following(), following()
@@ -179,7 +184,7 @@ def _documents(chunk: _Chunk, builder: Builder, namespace: str) -> list[Document
         assert error.problem_mark is not None
         opened = error.context_mark if "end of stream" in str(error.problem) or "':'" in str(error.problem) else None
         index = min((opened or error.problem_mark).index, len(chunk.text.rstrip()))
-        raise chunk.error(causes.reworded(str(error.problem), str(error.context)), index) from None
+        raise chunk.error(causes.reworded(str(error.problem)), index) from None
     except yaml.reader.ReaderError as error:
         index = len(chunk.text.encode()[: error.position].decode(errors="ignore"))
         raise chunk.error("this line holds a control character, which YAML does not allow", index) from None

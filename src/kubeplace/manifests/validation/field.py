@@ -1,0 +1,259 @@
+"""A place in an object under validation, and the faults found so far."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from kubeplace.manifests.causes import odd_character
+from kubeplace.manifests.objects import dotted
+from kubeplace.manifests.secrecy import may_show
+from kubeplace.model.findings import Path
+from kubeplace.model.labels import is_label_key, is_label_value, is_subdomain
+from kubeplace.model.versions import Features
+from kubeplace.model.words import listed, nearest
+
+
+class Fault(NamedTuple):
+    rule: str
+    path: Path
+    message: str
+    help: str = ""
+    key: bool = False
+    """Whether to point at the key, not the value."""
+
+
+@dataclass
+class Inspection:
+    """An object's faults, and its data with the fields that have the wrong name or type mended or taken out."""
+
+    kind: str
+    features: Features
+    data: dict[str, Any]
+    faults: list[Fault] = field(default_factory=list)
+    unsure: set[Path] = field(default_factory=set)
+    """Fields that were taken out or were perhaps meant. Whatever follows from their absence is no new fault."""
+    misspelt: dict[Path, str] = field(default_factory=dict)
+    """How each field that was given its proper name is written."""
+
+    def as_written(self, path: Path) -> Path:
+        return tuple(self.misspelt.get(path[: depth + 1], step) for depth, step in enumerate(path))
+
+    def touches(self, path: Path) -> bool:
+        return any(path[: len(other)] == other[: len(path)] for other in self.unsure)
+
+    def show(self, path: Path, value: object) -> str:
+        """A value for a message, unless it could be a secret."""
+        return quoted(value) if may_show(self.kind, path) else "this value"
+
+
+def quoted(value: object) -> str:
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return f"`{text if len(text) <= 70 else text[:60] + '...'}`" if text else "an empty string"
+
+
+def label_of(path: Path) -> str:
+    """The end of a path: enough to name the field beside its line."""
+    start = max((index for index, step in enumerate(path) if isinstance(step, str)), default=0)
+    return f"`{dotted(path[start:])}`"
+
+
+class Syntax(NamedTuple):
+    noun: str
+    accepts: Callable[[str], object]
+    advice: str
+    rule: str = "invalid-name"
+
+
+def pattern(expression: str) -> Callable[[str], object]:
+    return re.compile(expression).fullmatch
+
+
+_remembered = lru_cache(maxsize=4096)
+_ENDS = "and start and end with a letter or digit"
+DNS_LABEL = Syntax(
+    "name",
+    pattern(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"),
+    f"use at most 63 lower-case letters, digits and `-`, {_ENDS}",
+)
+SUBDOMAIN = Syntax(
+    "name", _remembered(is_subdomain), f"use at most 253 lower-case letters, digits, `-` and `.`, {_ENDS}"
+)
+LABEL_KEY = Syntax(
+    "label key",
+    _remembered(is_label_key),
+    f"after an optional `example.com/`, use at most 63 letters, digits, `-`, `_` and `.`, {_ENDS}",
+    "invalid-label",
+)
+LABEL_VALUE = Syntax(
+    "label value",
+    _remembered(is_label_value),
+    f"use at most 63 letters, digits, `-`, `_` and `.`, {_ENDS}",
+    "invalid-label",
+)
+QUALIFIED_NAME = LABEL_KEY._replace(noun="name", rule="invalid-name")
+
+Check = Callable[["Field"], object]
+
+
+class Field:
+    """Types have been checked by now. An absent field has the value None, and so have its children."""
+
+    __slots__ = ("inspection", "parent", "step", "value")
+
+    def __init__(self, value: Any, parent: "Field | None", step: str | int, inspection: Inspection) -> None:
+        self.value, self.parent, self.step, self.inspection = value, parent, step, inspection
+
+    def __getitem__(self, name: str) -> "Field":
+        return Field(self.value.get(name) if self.value else None, self, name, self.inspection)
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __iter__(self) -> Iterator["Field"]:
+        """The items of a list, or the values of a map."""
+        value = self.value or ()
+        pairs = value.items() if type(value) is dict else enumerate(value)
+        return iter([Field(child, self, step, self.inspection) for step, child in pairs])
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.value.get(name, default) if self.value else default
+
+    @property
+    def given(self) -> bool:
+        return self.value is not None
+
+    @property
+    def path(self) -> Path:
+        return () if self.parent is None else (*self.parent.path, self.step)
+
+    @property
+    def label(self) -> str:
+        return label_of(self.path)
+
+    @property
+    def shown(self) -> str:
+        return self.inspection.show(self.path, self.value)
+
+    def apply(self, checks: Mapping[str, Check]) -> None:
+        """Run the check of each field that is present."""
+        for name, value in (self.value or {}).items():
+            if name in checks:
+                checks[name](Field(value, self, name, self.inspection))
+
+    def refuse(
+        self, rule: str, message: str, help: str = "", *, key: bool = False, given: Iterable["Field"] = ()
+    ) -> None:
+        """`given` holds the other fields that the judgement rests on."""
+        inspection, path = self.inspection, self.path
+        if not any(inspection.touches(place) for place in (path, *(other.path for other in given))):
+            inspection.faults.append(Fault(rule, path, message, help, key))
+
+    def invalid(self, complaint: str, help: str = "") -> None:
+        self.refuse("invalid-value", f"{self.label} {complaint}", help)
+
+    def forbid(self, complaint: str, help: str = "", given: Iterable["Field"] = ()) -> None:
+        self.refuse("forbidden-field", f"{self.label} {complaint}", help, key=True, given=given)
+
+    def missing(self, help: str = "") -> None:
+        if self.given or self.parent is None or not self.parent.path:
+            message = f"{self.label} is {'empty' if self.given else 'missing'}"
+        else:
+            message = f"{self.parent.label} has no {self.label}"
+        self.refuse("missing-field", message, help)
+
+    def required(self, syntax: Syntax | None = None, help: str = "") -> bool:
+        if not self.value:
+            self.missing(help)
+            return False
+        return syntax is None or self.must_be(syntax)
+
+    def needs(self, *names: str) -> None:
+        for name in names:
+            if not self.get(name):
+                self[name].missing()
+
+    def optional(self, syntax: Syntax) -> bool:
+        return not self.value or self.must_be(syntax)
+
+    def must_be(self, syntax: Syntax) -> bool:
+        text = self.value or ""
+        if syntax.accepts(text):
+            return True
+        self.refuse(syntax.rule, f"{self.shown} is not a valid {syntax.noun}", odd_character(text) or syntax.advice)
+        return False
+
+    def key_must_be(self, syntax: Syntax) -> bool:
+        key = str(self.step)
+        if syntax.accepts(key):
+            return True
+        message = f"{quoted(key)} is not a valid {syntax.noun}"
+        self.refuse(syntax.rule, message, odd_character(key) or syntax.advice, key=True)
+        return False
+
+    def one_of(self, *allowed: str, rule: str = "invalid-value") -> bool:
+        """An empty string among `allowed` stands for a field that may be left out."""
+        value = self.value or ""
+        if value in allowed:
+            return True
+        choices = [choice for choice in allowed if choice]
+        advice = f"use {choice_of(choices)}"
+        if not value:
+            self.missing(advice)
+        else:
+            near = nearest(value[:100], choices, 1, 0.75)
+            advice = f"did you mean `{near[0]}`?" if near else advice
+            self.refuse(rule, f"{self.shown} is not a valid {self.label}", odd_character(value) or advice)
+        return False
+
+    def within(self, least: int, most: int | None = None, *, default: int | None = None) -> bool:
+        """`default` is what an absent field counts as; without one, absence is fine."""
+        value = default if self.value is None else self.value
+        if value is None or (least <= value and (most is None or value <= most)):
+            return True
+        bounds = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
+        if self.given:
+            self.invalid(f"must be {bounds}, but it is {value:,}")
+        else:
+            self.missing(f"it must be {bounds}")
+        return False
+
+    def only_one(self, names: Sequence[str], *, needed: bool = True) -> None:
+        present = [name for name in self.value or () if name in names]
+        if len(present) > 1:
+            self[present[1]].forbid(f"cannot be used together with `{present[0]}`", "keep one of them")
+        elif needed and not present:
+            self.refuse("missing-field", f"{self.label} needs one of {choice_of(names)}")
+
+
+def choice_of(names: Sequence[str]) -> str:
+    return listed([f"`{name}`" for name in names], most=12, last="or")
+
+
+def unique(fields: Iterable[Field], noun: str) -> None:
+    seen = set()
+    for one in fields:
+        if one.value and one.value in seen:
+            one.refuse("duplicate-value", f"{one.shown} is already the {noun}")
+        seen.add(one.value)
+
+
+def each(check: Check) -> Check:
+    return lambda items: [check(item) for item in items]
+
+
+def among(*allowed: str) -> Check:
+    return lambda one: one.one_of(*allowed) if one or "" in allowed else one.invalid("cannot be empty")
+
+
+def between(least: int, most: int | None = None) -> Check:
+    return lambda one: one.within(least, most)
+
+
+def written_as(syntax: Syntax) -> Check:
+    return lambda one: one.optional(syntax)
+
+
+def having(*names: str) -> Check:
+    return lambda one: one.needs(*names)
