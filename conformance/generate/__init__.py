@@ -1,0 +1,1 @@
+"""Seeded random clusters, pods, scheduler configurations and stories, as plain Kubernetes data."""
