@@ -12,6 +12,10 @@ from kubeplace.model.findings import InputError, Path
 from kubeplace.model.kinds import class_of
 
 
+class NotAnObject(InputError):
+    """Sound YAML or JSON that is something else, such as a chart's values."""
+
+
 class _Names(msgspec.Struct, rename="camel", gc=False):
     name: Any = ""
     generate_name: Any = ""
@@ -34,8 +38,8 @@ read_head = msgspec.json.Decoder(Head).decode
 def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None = None) -> list[Document]:
     documents: list[Document] = []
 
-    def refuse(message: str, item: int | None, within: Path) -> InputError:
-        return InputError(message, Document("", "", "", "", msgspec.Raw(), source, item, within).locate())
+    def refuse(message: str, item: int | None, within: Path, error: type[InputError] = NotAnObject) -> InputError:
+        return error(message, Document("", "", "", "", msgspec.Raw(), source, item, within).locate())
 
     def add(raw: msgspec.Raw, head: Head | None, item: int | None, within: Path, implied: tuple[str, str]) -> None:
         try:
@@ -45,7 +49,7 @@ def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None 
         api_version, kind = _identity(head, implied)
         if head.items is not False and _is_list(head, kind):
             if len(within) > limits.DEPTH:
-                raise refuse(limits.TOO_DEEP, item, within)
+                raise refuse(limits.TOO_DEEP, item, within, InputError)
             implied = (api_version, kind.removesuffix("List")) if kind != "List" else ("", "")
             for index, child in enumerate(head.items if isinstance(head.items, list) else ()):
                 if item is None:
@@ -54,7 +58,8 @@ def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None 
                     add(child, None, item, (*within, "items", index), implied)
             return
         if not kind:
-            raise refuse("this is not a Kubernetes object: it has no `kind`", item, within)
+            error = InputError if api_version else NotAnObject
+            raise refuse("this is not a Kubernetes object: it has no `kind`", item, within, error)
         if kind == "List":
             return
         api_version, kind, namespaced = _scope(api_version, kind)

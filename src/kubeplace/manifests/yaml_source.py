@@ -20,6 +20,7 @@ from kubeplace.manifests.yaml_builder import Builder, Refused, encode, is_merge,
 from kubeplace.model.findings import InputError, Location, Path
 
 _SEPARATOR = re.compile(r"^---[ \t]*(?:#.*)?$\n?", re.MULTILINE)
+_CROWDED_SEPARATOR = re.compile(r"^---", re.MULTILINE)
 _HELM_SOURCE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?# Source: (.+)")
 _MARGIN = 256
 
@@ -176,6 +177,8 @@ def _chunks(text: str, file: str) -> Iterator[_Chunk]:
 
 
 def _documents(chunk: _Chunk, builder: Builder, namespace: str) -> list[Document]:
+    if crowded := _CROWDED_SEPARATOR.search(chunk.text):
+        raise chunk.error("kubectl takes nothing but a comment after `---` on its line", crowded.start())
     try:
         value = builder.build()
     except Refused as refusal:

@@ -9,7 +9,6 @@ from kubeplace.manifests.validation.metadata import check_metadata
 from kubeplace.manifests.validation.shapes import Shapes
 from kubeplace.model import versions
 from kubeplace.model.findings import Finding
-from kubeplace.model.kinds import KINDS
 from kubeplace.model.words import nearest
 
 __all__ = ["Inspection", "findings", "inspect"]
@@ -28,6 +27,9 @@ _CHECKS: dict[str, Check] = {
     "Node": policies.check_node,
     "PriorityClass": policies.check_priority_class,
     "RuntimeClass": policies.check_runtime_class,
+    "LimitRange": policies.check_limit_range,
+    "ConfigMap": policies.check_data_keys,
+    "Secret": policies.check_data_keys,
     "StorageClass": policies.check_storage_class,
     "PersistentVolume": volumes.check_persistent_volume,
     "PersistentVolumeClaim": lambda claim: volumes.check_claim_spec(claim["spec"]),
@@ -45,9 +47,11 @@ def inspect(document: Document, features: versions.Features | None = None) -> In
     if root:
         Shapes(inspection, root).check()
         top = Field(inspection.data, None, "", inspection)
-        check_metadata(top["metadata"], document.kind, document.kind in KINDS and KINDS[document.kind].namespaced)
+        check_metadata(top["metadata"], document.kind)
         if check := _CHECKS.get(document.kind):
             check(top)
+    else:
+        inspection.unsure.add(())
     return inspection
 
 

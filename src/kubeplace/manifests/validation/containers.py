@@ -84,6 +84,11 @@ def check_relative(path: Field) -> bool:
     return True
 
 
+def check_no_backsteps(path: Field) -> None:
+    if path.required() and ".." in path.value.split("/"):
+        path.invalid("cannot have `..` in it")
+
+
 def check_field_ref(reference: Field, allowed: tuple[str, ...]) -> None:
     path = reference["fieldPath"]
     reference["apiVersion"].one_of("", "v1")
@@ -171,8 +176,7 @@ def _check_mounts(container: Field, spec: Field, claimed: list[str]) -> None:
         ):
             mount["recursiveReadOnly"].forbid("needs `readOnly: true` and no `mountPropagation`")
     for device in devices:
-        if device["devicePath"].required() and ".." in device.get("devicePath").split("/"):
-            device["devicePath"].invalid("cannot have `..` in it")
+        check_no_backsteps(device["devicePath"])
         volume = volumes.get(device.get("name"))
         if volume is not None and volume.get("persistentVolumeClaim") is None and volume.get("ephemeral") is None:
             device["name"].invalid("must be a persistentVolumeClaim or ephemeral volume, to be used as a device")
@@ -222,6 +226,7 @@ def _check_resize_policy(policies: Field, spec: Field) -> None:
 def _check_claims(claims: Field, declared: Field) -> None:
     if not claims.inspection.features.dynamic_resources:
         return
+    unique((claim["name"] for claim in claims if not claim.get("request")), "name of another claim")
     names = {claim.get("name") for claim in declared}
     for claim in claims:
         claim["request"].optional(DNS_LABEL)

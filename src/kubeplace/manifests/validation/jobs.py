@@ -4,12 +4,27 @@ import re
 import zoneinfo
 from functools import cache
 
-from kubeplace.manifests.validation.field import DNS_LABEL, QUALIFIED_NAME, Check, Field, among, between
+from kubeplace.manifests.validation.field import (
+    DNS_LABEL,
+    QUALIFIED_NAME,
+    SUBDOMAIN,
+    Check,
+    Field,
+    Syntax,
+    among,
+    between,
+)
 from kubeplace.manifests.validation.pods import check_template
 from kubeplace.manifests.validation.workloads import check_selects_template
 
 _MOST_INDEXED_PARALLELISM = 100_000
 _GENERATED_LABELS = ("job-name", "batch.kubernetes.io/job-name", "controller-uid", "batch.kubernetes.io/controller-uid")
+_INDEXES = re.compile(r"([0-9]{1,10})(?:-([0-9]{1,10}))?")
+_CONTROLLER = Syntax(
+    "controller name",
+    lambda name: len(name) <= 63 and all(name.partition("/")) and SUBDOMAIN.accepts(name.partition("/")[0]),
+    "write it as `example.com/queue`, in at most 63 characters",
+)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _CRON_FIELDS = (
@@ -38,8 +53,8 @@ def check_job(job: Field) -> None:
             selector.missing("`manualSelector: true` needs one")
     else:
         _check_generated_selector(name, selector, labels)
-    if spec.get("completionMode") == "Indexed" and spec.get("completions", 0) > 0 and name:
-        last = f"{name.value}-{spec.get('completions') - 1}"
+    if spec.get("completionMode") == "Indexed" and spec.get("completions", 1) > 0 and name:
+        last = f"{name.value}-{spec.get('completions', 1) - 1}"
         if len(name.value) <= 63 and not DNS_LABEL.accepts(last):
             name.invalid(f"gives the last pod the host name `{last}`, which is not valid", DNS_LABEL.advice)
 
@@ -105,11 +120,37 @@ def _check_indexing(spec: Field) -> None:
         if spec["maxFailedIndexes"].given and not spec["backoffLimitPerIndex"].given:
             spec["backoffLimitPerIndex"].missing("`maxFailedIndexes` needs it")
         if spec["successPolicy"].given:
-            spec["successPolicy"].needs("rules")
+            _check_success_policy(spec["successPolicy"], spec.get("completions", 1))
     elif mode.value in (None, "NonIndexed"):
         for name in ("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
             if spec[name].given:
                 spec[name].forbid("needs `completionMode: Indexed`", given=[mode])
+
+
+def _check_success_policy(policy: Field, completions: int) -> None:
+    policy.needs("rules")
+    for rule in policy["rules"]:
+        indexes, most = rule["succeededIndexes"], completions
+        if not indexes.given and not rule["succeededCount"].given:
+            rule.refuse("missing-field", "a rule needs `succeededIndexes` or `succeededCount`")
+        elif indexes.given and (most := _count_indexes(indexes.value, completions)) < 0:
+            indexes.invalid("must list rising indexes below `completions`", "write it as `0,2-3`")
+            continue
+        rule["succeededCount"].within(0, most)
+
+
+def _count_indexes(text: str, completions: int) -> int:
+    """-1 if the list is malformed."""
+    total, previous = 0, -1
+    for interval in text.split(",") if text else ():
+        match = _INDEXES.fullmatch(interval)
+        if match is None:
+            return -1
+        first, last = int(match[1]), int(match[2] or match[1])
+        if not previous < first <= last < completions or (match[2] and first == last):
+            return -1
+        total, previous = total + last - first + 1, last
+    return total
 
 
 def _check_failure_policy(spec: Field) -> None:
@@ -183,6 +224,7 @@ _zones = cache(zoneinfo.available_timezones)
 _JOB: dict[str, Check] = {
     **dict.fromkeys(("parallelism", "completions", "activeDeadlineSeconds", "backoffLimit"), between(0)),
     **dict.fromkeys(("ttlSecondsAfterFinished", "backoffLimitPerIndex", "maxFailedIndexes"), between(0)),
+    "managedBy": lambda name: name.inspection.features.minor < 32 or name.must_be(_CONTROLLER),
     "completionMode": among("NonIndexed", "Indexed"),
     "podReplacementPolicy": among("Failed", "TerminatingOrFailed"),
 }

@@ -27,10 +27,13 @@ _NAMES = {
     **dict.fromkeys(("Namespace", "StatefulSet"), DNS_LABEL),
     "Service": _SERVICE_NAME,
 }
+_ANY_FINALIZER = ("PodDisruptionBudget", "RuntimeClass")
 SET_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
-def check_metadata(metadata: Field, kind: str, namespaced: bool) -> None:
+def check_metadata(metadata: Field, kind: str) -> None:
+    cls = KINDS.get(kind)
+    core = cls is not None and kind not in _ANY_FINALIZER
     syntax = _NAMES.get(kind, _PATH_SEGMENT)
     if prefix := metadata.get("generateName"):
         # The server adds five characters, and cuts the prefix to leave room for them.
@@ -38,9 +41,12 @@ def check_metadata(metadata: Field, kind: str, namespaced: bool) -> None:
         metadata["name"].optional(syntax)
     else:
         metadata["name"].required(syntax)
-    if namespaced:
+    if cls and cls.namespaced:
         metadata["namespace"].optional(DNS_LABEL)
     metadata.apply(_METADATA)
+    for finalizer in metadata["finalizers"] if "finalizers" in (metadata.value or ()) else ():
+        if finalizer.must_be(QUALIFIED_NAME) and core and "/" not in finalizer.value:
+            finalizer.one_of("kubernetes", "orphan", "foregroundDeletion")
 
 
 def check_labels(labels: Field) -> None:
@@ -81,7 +87,8 @@ def check_expression(expression: Field, operators: tuple[str, ...] = SET_OPERATO
 def _check_owners(owners: Field) -> None:
     for owner in owners:
         owner.needs("apiVersion", "kind", "name", "uid")
-    for owner in [owner for owner in owners if owner.get("controller")][1:]:
+    # The server drops exact repeats first.
+    for owner in list({str(owner.value): owner for owner in owners if owner.get("controller")}.values())[1:]:
         owner["controller"].invalid("can be true for only one owner")
 
 
@@ -90,5 +97,4 @@ TEMPLATE_METADATA = {"labels": check_labels, "annotations": check_annotations}
 _METADATA = {
     **TEMPLATE_METADATA,
     "ownerReferences": _check_owners,
-    "finalizers": each(lambda finalizer: finalizer.must_be(QUALIFIED_NAME)),
 }

@@ -87,6 +87,9 @@ def _check_spec(owner: Field, is_pod: bool, claimed: list[str] | None = None) ->
         spec["dnsConfig"]["nameservers"].required(help="`dnsPolicy: None` needs at least one in `dnsConfig`")
     if spec.get("ephemeralContainers"):
         spec["ephemeralContainers"].forbid("can be added only to a running pod, by `kubectl debug`")
+    for name in ("hostname", "subdomain"):
+        if name in spec.value and owner.inspection.kind != "StatefulSet":  # its controller overwrites both
+            spec[name].optional(DNS_LABEL)
     if not spec.get("serviceAccountName"):
         spec["serviceAccount"].optional(SUBDOMAIN)
     check_pod_security(spec, containers)
@@ -104,11 +107,13 @@ def _check_annotations(annotations: Field, spec: Field) -> None:
 def _check_lifetimes(regular: list[Field], initial: list[Field]) -> None:
     """Only an init container has a restartPolicy, and only one that keeps running has probes or hooks."""
     for container in regular:
-        if "restartPolicy" in container.value:
+        # 1.34 drops the field instead, and later versions take it.
+        if "restartPolicy" in container.value and container.inspection.features.minor < 34:
             container["restartPolicy"].forbid("can be set only on an init container", "set it on the pod")
     for container in initial:
         if container["restartPolicy"].given:
-            among("Always")(container["restartPolicy"])
+            others = ("Never", "OnFailure") if container.inspection.features.minor >= 35 else ()
+            among("Always", *others)(container["restartPolicy"])
             continue
         for name in ("lifecycle", *PROBES):
             if container[name].given:
@@ -185,5 +190,4 @@ _SPEC: dict[str, Check] = {
     "overhead": check_overhead,
     "runtimeClassName": lambda name: name.must_be(SUBDOMAIN),
     **dict.fromkeys(("nodeName", "serviceAccountName", "priorityClassName"), written_as(SUBDOMAIN)),
-    **dict.fromkeys(("hostname", "subdomain"), written_as(DNS_LABEL)),
 }

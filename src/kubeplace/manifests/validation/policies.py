@@ -1,13 +1,17 @@
 """Budgets, nodes, and the classes that shape placement."""
 
+import json
 from ipaddress import ip_network
+from itertools import combinations
 
-from kubeplace.manifests.validation.field import DNS_LABEL, LABEL_KEY, Field, Syntax, among
+from kubeplace.manifests.validation.containers import DATA_KEY
+from kubeplace.manifests.validation.field import DNS_LABEL, LABEL_KEY, Field, Syntax, among, unique
 from kubeplace.manifests.validation.metadata import check_labels, check_selector
 from kubeplace.manifests.validation.placement import check_taints, check_toleration
 from kubeplace.manifests.validation.pods import PREEMPTION_POLICY, check_overhead
 from kubeplace.manifests.validation.resources import check_amount
 from kubeplace.manifests.validation.workloads import check_count_or_percent
+from kubeplace.model.quantity import milli
 
 _HIGHEST_USER_PRIORITY = 1_000_000_000
 _SYSTEM_PRIORITIES = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
@@ -61,6 +65,35 @@ def check_runtime_class(runtime: Field) -> None:
     check_labels(runtime["scheduling"]["nodeSelector"])
     for toleration in runtime["scheduling"]["tolerations"]:
         check_toleration(toleration)
+    _check_no_repeats(runtime["scheduling"]["tolerations"])
+
+
+def _check_no_repeats(items: Field) -> None:
+    seen = set()
+    for item in items:
+        if (text := json.dumps(item.value, sort_keys=True)) in seen:
+            item.refuse("duplicate-value", f"{item.label} repeats an earlier entry")
+        seen.add(text)
+
+
+def check_limit_range(limit_range: Field) -> None:
+    for item in limit_range["spec"]["limits"]:
+        item.needs("type")
+        for name in ("default", "defaultRequest") if item.get("type") == "Pod" else ():
+            if item[name]:
+                item[name].forbid("cannot be set for `type: Pod`")
+        for lower, higher in combinations(("min", "defaultRequest", "default", "max"), 2):
+            for amount in item[lower]:
+                bound = item[higher].get(str(amount.step))
+                if bound is not None and milli(amount.value) > milli(bound):
+                    amount.refuse("invalid-resources", f"`{lower}` of {amount.value} is above `{higher}` of {bound}")
+
+
+def check_data_keys(holder: Field) -> None:
+    """A ConfigMap or a Secret."""
+    for entry in (*holder["data"], *holder["stringData"], *holder["binaryData"]):
+        if not DATA_KEY.accepts(str(entry.step)):
+            entry.refuse("invalid-name", "this key is not valid", DATA_KEY.advice, key=True)
 
 
 def check_storage_class(storage: Field) -> None:
@@ -74,6 +107,10 @@ def check_storage_class(storage: Field) -> None:
         }
     )
     for term in storage["allowedTopologies"]:
+        term.needs("matchLabelExpressions")
+        unique((expression["key"] for expression in term["matchLabelExpressions"]), "key of another expression")
         for expression in term["matchLabelExpressions"]:
             expression["key"].required(LABEL_KEY)
             expression.needs("values")
+            _check_no_repeats(expression["values"])
+    _check_no_repeats(storage["allowedTopologies"])

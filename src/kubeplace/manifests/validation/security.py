@@ -13,6 +13,7 @@ _LINUX_ONLY = (
     *("runAsUser", "runAsGroup", "supplementalGroups", "supplementalGroupsPolicy", "capabilities", "privileged"),
     *("readOnlyRootFilesystem", "allowPrivilegeEscalation", "procMount", "sysctls"),
 )
+_NAMESPACED_SYSCTLS = {"hostNetwork": ("net.",), "hostIPC": ("kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue.")}
 _HOST_NAMESPACES = ("hostNetwork", "hostPID", "hostIPC")
 
 
@@ -27,6 +28,10 @@ def check_pod_security(spec: Field, containers: list[Field]) -> None:
     spec["securityContext"].apply(_POD)
     if spec.get("shareProcessNamespace") and spec.get("hostPID"):
         spec["shareProcessNamespace"].forbid("cannot be used together with `hostPID`")
+    for sysctl in spec["securityContext"]["sysctls"] if spec.get("hostNetwork") or spec.get("hostIPC") else ():
+        for host, prefixes in _NAMESPACED_SYSCTLS.items():
+            if spec.get(host) and sysctl.get("name", "").replace("/", ".").startswith(prefixes):
+                sysctl["name"].invalid(f"names a setting that `{host}` shares with the node")
     if spec.inspection.features.minor >= 33:
         _check_user_namespace(spec, containers)
     if spec.get("os") is not None and spec["os"]["name"].one_of("linux", "windows"):

@@ -1,6 +1,11 @@
 """A pod's volumes, claims and persistent volumes."""
 
-from kubeplace.manifests.validation.containers import check_field_ref, check_relative, check_resource_ref
+from kubeplace.manifests.validation.containers import (
+    check_field_ref,
+    check_no_backsteps,
+    check_relative,
+    check_resource_ref,
+)
 from kubeplace.manifests.validation.field import (
     DNS_LABEL,
     SUBDOMAIN,
@@ -19,6 +24,11 @@ from kubeplace.model.quantity import milli
 _ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 _FILE_FIELDS = ("metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations")
 _HOST_PATH_TYPES = ("", "DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice")
+_DRIVER = SUBDOMAIN._replace(
+    noun="driver name",
+    accepts=lambda name: len(name) <= 63 and SUBDOMAIN.accepts(name.lower()),
+    advice="use at most 63 letters, digits, `-` and `.`",
+)
 _PROJECTIONS = ("secret", "configMap", "downwardAPI", "serviceAccountToken")
 
 
@@ -27,8 +37,6 @@ def check_volumes(volumes: Field) -> None:
         volume["name"].required(DNS_LABEL)
         # The server drops an image volume while that feature is off, as it is by default.
         volume.only_one([name for name in volume.value if name not in ("name", "image")], needed=False)
-        if volume.inspection.features.minor < 35 and volume.value.keys() == {"name", "image"}:
-            volume["image"].forbid("volumes need the ImageVolume feature, which is off by default before 1.35")
         volume.apply(_SOURCES)
     unique((volume["name"] for volume in volumes), "name of another volume")
 
@@ -123,8 +131,7 @@ def _check_projected(volume: Field) -> None:
 
 
 def _check_host_path(source: Field) -> None:
-    if source["path"].required() and ".." in source.get("path").split("/"):
-        source["path"].invalid("cannot have `..` in it")
+    check_no_backsteps(source["path"])
     source["type"].one_of(*_HOST_PATH_TYPES)
 
 
@@ -193,7 +200,7 @@ _SOURCES: dict[str, Check] = {
     "projected": _check_projected,
     "persistentVolumeClaim": having("claimName"),
     "ephemeral": _check_ephemeral,
-    "csi": having("driver"),
+    "csi": lambda source: source["driver"].required(_DRIVER),
     "gitRepo": having("repository"),
 }
 _STORAGE: dict[str, Check] = {"storageClassName": written_as(SUBDOMAIN), "volumeMode": among("Filesystem", "Block")}
@@ -208,7 +215,7 @@ _PERSISTENT: dict[str, Check] = {
     **_DISKS,
     **_STORAGE,
     "csi": having("driver", "volumeHandle"),
-    "local": having("path"),
+    "local": lambda source: check_no_backsteps(source["path"]),
     "capacity": each(_check_capacity),
     "persistentVolumeReclaimPolicy": among("", "Retain", "Delete", "Recycle"),
 }

@@ -12,7 +12,7 @@ from kubeplace.model.meta import Expression, LabelSelector
 from kubeplace.model.selectors import describe, equalities, satisfies
 
 _PERCENT = re.compile(r"[0-9]+%")
-_COUNTS: dict[str, Check] = dict.fromkeys(("replicas", "minReadySeconds", "revisionHistoryLimit"), between(0))
+_COUNTS: dict[str, Check] = dict.fromkeys(("replicas", "minReadySeconds"), between(0))
 
 
 def check_count_or_percent(amount: Field, *, capped: bool = True) -> int | None:
@@ -112,6 +112,7 @@ def check_deployment(workload: Field) -> None:
     spec = workload["spec"]
     if not _check_controller(spec):
         return
+    spec["revisionHistoryLimit"].within(0)
     deadline, ready = spec["progressDeadlineSeconds"], spec["minReadySeconds"]
     if deadline.within(0) and spec.get("progressDeadlineSeconds", 600) <= (ready.value or 0):
         message = "`progressDeadlineSeconds` (600 by default) must be more than `minReadySeconds`"
@@ -145,6 +146,7 @@ def check_stateful_set(workload: Field) -> None:
         spec["serviceName"].optional(DNS_LABEL)
     if spec.inspection.features.minor >= 34:
         for claim in claims:
+            claim["metadata"]["name"].required(DNS_LABEL)
             check_claim_spec(claim["spec"])
 
 
@@ -152,6 +154,7 @@ def check_daemon_set(workload: Field) -> None:
     spec = workload["spec"]
     if not _check_controller(spec):
         return
+    spec["revisionHistoryLimit"].within(0)
     if update := _rolling_update(spec["updateStrategy"], "OnDelete", exclusive=False):
         most_down, most_extra = update["maxUnavailable"], update["maxSurge"]
         unavailable = check_count_or_percent(most_down) if most_down.given else 1
