@@ -16,11 +16,10 @@ UPDATE_REVISION = "kubeplace/update-revision"
 
 _KEPT_ANNOTATIONS = frozenset(
     {
-        *(DIGEST, KUBE_VERSION, UPDATE_REVISION, MIRROR, DELETION_COST),
+        *(DIGEST, KUBE_VERSION, UPDATE_REVISION, workloads.TEMPLATE_GENERATION, MIRROR, DELETION_COST),
         *(workloads.REVISION, workloads.DESIRED_REPLICAS, workloads.MAX_REPLICAS, workloads.RESTARTED_AT),
         *(storage.BIND_COMPLETED, storage.SELECTED_NODE, storage.BETA_STORAGE_CLASS),
         *(storage.DEFAULT_CLASS, storage.BETA_DEFAULT_CLASS),
-        "deprecated.daemonset.template.generation",
     }
 )
 

@@ -11,6 +11,7 @@ OLDEST, DEFAULT, NEWEST = 30, 34, 36
 # The release (minor, patch) that each behaviour starts with.
 _SINCE = {
     "affinity_label_keys": (31, 0),
+    "sidecars_in_scored_usage": (31, 0),
     "narrowed_nodes_counted": (32, 0),
     "balance_skips_best_effort": (33, 0),
     "volume_affinity_reworded": (33, 0),
@@ -35,6 +36,8 @@ class Features:
     minor: int
     affinity_label_keys: bool
     """matchLabelKeys and mismatchLabelKeys of pod affinity terms take effect."""
+    sidecars_in_scored_usage: bool
+    """NodeResourcesFit's score adds a placed pod's sidecars to its containers, not to its init containers."""
     narrowed_nodes_counted: bool
     """Nodes that matchFields rules out get an entry in the failure message."""
     balance_skips_best_effort: bool

@@ -10,6 +10,7 @@ from kubeplace.model.storage import ClaimTemplate
 REVISION = "deployment.kubernetes.io/revision"
 DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas"
 MAX_REPLICAS = "deployment.kubernetes.io/max-replicas"
+TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 
@@ -114,6 +115,15 @@ class DaemonSet(AppsObject, frozen=True):
     spec: DaemonSetSpec = DaemonSetSpec()
 
 
+class FailureRule(Struct, frozen=True):
+    action: str = ""
+    on_pod_conditions: tuple[Condition, ...] | None = ()
+
+
+class PodFailurePolicy(Struct, frozen=True):
+    rules: tuple[FailureRule, ...] = ()
+
+
 class JobSpec(WorkloadSpec, frozen=True):
     parallelism: int = 1
     completions: int | None = None
@@ -122,6 +132,7 @@ class JobSpec(WorkloadSpec, frozen=True):
     backoff_limit: int = 6
     manual_selector: bool = False
     pod_replacement_policy: str = ""
+    pod_failure_policy: PodFailurePolicy | None = None
 
 
 class JobStatus(Struct, frozen=True):

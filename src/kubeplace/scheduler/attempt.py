@@ -1,0 +1,139 @@
+"""One pod against every node: who refuses it, why, and how the rest score."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.evaluation import Evaluation, in_order, pre_filter
+from kubeplace.scheduler.framework import Feasible, Rule
+from kubeplace.scheduler.nodes import Column, Mask
+from kubeplace.scheduler.plugins.node_affinity import NamedNodesRule
+from kubeplace.scheduler.pods import PodInfo
+
+
+class Attempt:
+    """A view that holds until the cluster next changes."""
+
+    def __init__(self, cluster: Cluster, evaluation: Evaluation, info: PodInfo) -> None:
+        self.cluster, self.evaluation, self.info = cluster, evaluation, info
+        self.profile = profile = evaluation.profile
+        self.rules, self.rejection = evaluation.rules, evaluation.rejection
+        """The rules in the order that a node meets them."""
+        self._own: list[Rule] = []
+        """The rules that are this pod's alone, not its template's."""
+        self._feasible: Feasible | None = None
+        if info.claims or info.has_disks:
+            results = pre_filter(profile, info, cluster, per_pod=True)
+            self.rules, self.rejection = in_order(profile, evaluation.results | results)
+            self._own = [rule for rule in self.rules if rule not in evaluation.rules]
+        if info.pin:
+            self._own.append(NamedNodesRule(cluster, [info.pin]))
+            self.rules = [self._own[-1], *self.rules]
+
+    def feasible(self) -> Feasible:
+        if self._feasible is None:
+            feasible = self.evaluation.feasible()
+            if self._own or self.rejection or self.cluster.pods.nominated:
+                mask = feasible.mask & (self.rejection is None)
+                for rule in self._own:
+                    mask &= rule.passes()
+                for row in self.reserved_rows():
+                    mask[row] = mask[row] and not self.failures(row)
+                feasible = self.evaluation.narrowed(mask)
+            self._feasible = feasible
+        return self._feasible
+
+    def failures(self, row: int) -> list[Rule]:
+        """What the scheduler reports for a node: the rules of the first plugin that refuses it.
+
+        Mirrors RunFilterPluginsWithNominatedPods: the pod must fit both with and without those.
+        """
+        if self.cluster.pods.nominated and (nominated := self.nominated_to(row)):
+            with self.supposing(nominated, row, 1):
+                if failed := self._first_failures(row):
+                    return failed
+        return self._first_failures(row)
+
+    def refusals(self) -> Iterator[tuple[Rule, Mask]]:
+        """`failures` for all nodes at once: each rule, with the nodes that report it."""
+        nodes, reserved = self.cluster.nodes, self.reserved_rows()
+        for row in reserved:
+            yield from ((rule, nodes.mask_of([row])) for rule in self.failures(row))
+        entering = left = nodes.present & ~nodes.mask_of(reserved)
+        plugin = ""
+        for rule in self.rules:
+            if not (rule.additive and rule.plugin == plugin):
+                entering, plugin = left, rule.plugin
+            failed = entering & ~rule.passes()
+            if failed.any():
+                left = left & ~failed
+                yield rule, failed
+
+    def reasons(self) -> Counter[str]:
+        """How many nodes report each reason."""
+        counts: Counter[str] = Counter()
+        for rule, failed in self.refusals():
+            if self.cluster.features.narrowed_nodes_counted or not isinstance(rule, NamedNodesRule):
+                counts += rule.reasons(failed)
+        return counts
+
+    def resolvable(self) -> Mask:
+        """The refused nodes whose status is Unschedulable: those that preemption tries."""
+        mask = self.cluster.nodes.present & ~self.feasible().mask & (self.rejection is None)
+        for rule, failed in self.refusals():
+            if (hopeless := rule.beyond_preemption(failed)) is not None:
+                mask &= ~hopeless
+        return mask
+
+    def hopeless(self) -> bool:
+        """Whether the pod would fit nowhere whatever other pods came or went."""
+        mask = self.cluster.nodes.present
+        for rule in self.rules:
+            mask = mask & rule.possible()
+        return self.rejection is not None or not mask.any()
+
+    def scores(self) -> dict[str, Column]:
+        """Each plugin's weighted score for each of `feasible().rows`."""
+        feasible = self.feasible()
+        if not len(feasible.rows):
+            return {}
+        ones = np.ones(len(feasible.rows))
+        return {name: ones * weight * scores for name, weight, scores in self.evaluation.scores(feasible)}
+
+    def nominated_to(self, row: int) -> list[PodInfo]:
+        """The other pods, of this priority or higher, that wait for their victims to leave this node."""
+        pods = self.cluster.pods
+        waiting = [pods.by_key[key] for key in pods.nominated.get(self.cluster.nodes.by_row[row].name, ())]
+        return [o for o in waiting if o.key != self.info.key and o.shape.priority >= self.info.shape.priority]
+
+    def reserved_rows(self) -> list[int]:
+        row_of = self.cluster.nodes.row_of
+        return [
+            row_of[name] for name in self.cluster.pods.nominated if name in row_of and self.nominated_to(row_of[name])
+        ]
+
+    def suppose(self, other: PodInfo, row: int, delta: int) -> None:
+        """Imagine a pod added to a node or taken off it. The caller undoes this with the opposite call."""
+        for rule in self.rules:
+            if rule.dynamic:
+                rule.suppose(other, row, delta)
+
+    @contextmanager
+    def supposing(self, others: Sequence[PodInfo], row: int, delta: int) -> Iterator[None]:
+        for other in others:
+            self.suppose(other, row, delta)
+        try:
+            yield
+        finally:
+            for other in others:
+                self.suppose(other, row, -delta)
+
+    def _first_failures(self, row: int) -> list[Rule]:
+        for position, rule in enumerate(self.rules):
+            if not rule.passes_at(row):
+                later = self.rules[position + 1 :] if rule.additive else []
+                return [rule, *(each for each in later if each.plugin == rule.plugin and not each.passes_at(row))]
+        return []

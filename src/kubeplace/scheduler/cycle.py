@@ -1,0 +1,127 @@
+"""The scheduling cycle. It decides, and changes nothing: committing a decision is the caller's."""
+
+from collections.abc import Hashable, Sequence
+from random import Random
+
+import msgspec
+
+from kubeplace.model.pod import DEFAULT_SCHEDULER
+from kubeplace.scheduler.attempt import Attempt
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.evaluation import Evaluation
+from kubeplace.scheduler.owners import owner_of
+from kubeplace.scheduler.plugins.volume_binding import DelayedBindingRule, VolumeChoice
+from kubeplace.scheduler.pods import PodInfo
+from kubeplace.scheduler.preemption import (
+    DisruptionsAllowed,
+    NoPreemption,
+    Preemption,
+    preempt,
+    stored_disruptions,
+    unavailable,
+)
+from kubeplace.scheduler.profile import SchedulerConfig, default_config
+
+GATED = "Scheduling is blocked due to non-empty scheduling gates"
+_DEFAULT = default_config()
+_EVALUATIONS_KEPT = 64
+
+
+class Decision(msgspec.Struct, frozen=True):
+    attempt: Attempt
+    node: str | None = None
+    volumes: Sequence[VolumeChoice] = ()
+    message: str | None = None
+    """With no node: the text of the FailedScheduling event."""
+    preemption: Preemption | None = None
+    keeps_nomination: bool = False
+    error: bool = False
+    """SchedulerError, not Unschedulable."""
+
+
+class Scheduler:
+    def __init__(
+        self,
+        cluster: Cluster,
+        config: SchedulerConfig | None = None,
+        seed: int = 0,
+        disruptions_allowed: DisruptionsAllowed = stored_disruptions,
+    ) -> None:
+        self.cluster, self.config = cluster, config or _DEFAULT
+        self.random = Random(seed)
+        self.ties = 0
+        """How many choices were left to chance."""
+        self._disruptions_allowed = disruptions_allowed
+        self._evaluations: dict[Hashable, Evaluation] = {}
+
+    def holds_back(self, info: PodInfo) -> str | None:
+        """Why the pod is never attempted, if it is not. A configuration without the default profile runs beside it."""
+        spec = info.pod.spec
+        profile = self.config.profiles.get(spec.scheduler_name)
+        if spec.scheduling_gates and (profile is None or profile.honours_gates):
+            return GATED
+        if profile is None and spec.scheduler_name not in (DEFAULT_SCHEDULER, ""):
+            return f"left to the scheduler {spec.scheduler_name}, which is not modelled"
+        return None
+
+    def template_of(self, info: PodInfo) -> Hashable:
+        """Equal for pods that differ at most in their name, volumes and pinned node."""
+        group, owner = info.group, owner_of(info.pod)
+        labels = group.id if self.cluster.shapes.per_pod_labels_matter else group.template_labels
+        return info.shape, labels, owner, self.cluster.find(owner) is None
+
+    def attempt(self, info: PodInfo) -> Attempt:
+        """Judge a pod that is not placed."""
+        template = self.template_of(info)
+        evaluation = self._evaluations.get(template)
+        if evaluation is None or not evaluation.catch_up():
+            if len(self._evaluations) >= _EVALUATIONS_KEPT:
+                del self._evaluations[next(iter(self._evaluations))]
+            profile = self.config.profiles.get(info.pod.spec.scheduler_name) or _DEFAULT.profiles[DEFAULT_SCHEDULER]
+            evaluation = self._evaluations[template] = Evaluation(self.cluster, profile, info)
+        return Attempt(self.cluster, evaluation, info)
+
+    def decide(self, info: PodInfo) -> Decision:
+        attempt, nodes = self.attempt(info), self.cluster.nodes
+        if not nodes.row_of:
+            return Decision(attempt, message="no nodes available to schedule pods")
+        # The nominated node is tried first, and a pinned pod has only one to try.
+        row = nodes.row_of.get(info.pod.status.nominated_node_name or info.pin)
+        if row is None or attempt.rejection or attempt.failures(row):
+            feasible = attempt.feasible()
+            if not len(feasible.rows):
+                return self._fail(attempt)
+            best = feasible.rows
+            if len(best) > 1:
+                if error := attempt.evaluation.score_error():
+                    return Decision(attempt, message=error.message, error=True)
+                best = attempt.evaluation.best(feasible)
+            self.ties += len(best) > 1
+            row = best.item(int(self.random.random() * len(best)))
+        volumes: Sequence[VolumeChoice] = ()
+        if info.claims:
+            volumes = next((rule.choices(row) for rule in attempt.rules if isinstance(rule, DelayedBindingRule)), ())
+        return Decision(attempt, nodes.by_row[row].metadata.name, volumes)
+
+    def _fail(self, attempt: Attempt) -> Decision:
+        """Mirrors RunPostFilterPlugins, and the way its status joins the message."""
+        nodes = len(self.cluster.nodes)
+        if attempt.rejection:
+            message = f"0/{nodes} nodes are available: {attempt.rejection.message}."
+        else:
+            message = unavailable(nodes, attempt.reasons())
+        suffixes, keeps = [], True
+        for plugin in attempt.profile.post_filters:
+            if plugin == "DefaultPreemption":
+                outcome = preempt(attempt, self._disruptions_allowed, self.random)
+                if not isinstance(outcome, NoPreemption):
+                    self.ties += 1
+                    return Decision(attempt, message=message, preemption=outcome)
+                suffixes.append(f"preemption: {outcome.message}")
+                keeps = not outcome.eligible
+            elif self.cluster.features.dynamic_resources:
+                if attempt.rejection:
+                    # DynamicResources finds no state from its PreFilter, which never ran, and fails with this error.
+                    return Decision(attempt, message=f"{message} not found", keeps_nomination=True)
+                suffixes.append("no new claims to deallocate")
+        return Decision(attempt, message=f"{message} {', '.join(suffixes)}".rstrip(), keeps_nomination=keeps)

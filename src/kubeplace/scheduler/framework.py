@@ -1,0 +1,169 @@
+"""What a plugin hands to the scheduling cycle.
+
+kube-scheduler calls Filter and Score once per node. Here `pre_filter` returns rules and `pre_score` a scorer, each
+of which answers for all nodes at once and is then told of every pod that comes or goes.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from kubeplace.model.findings import Path
+from kubeplace.model.words import listed
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.nodes import Column, Domains, Mask, Rows
+from kubeplace.scheduler.pods import PodInfo
+
+MAX_SCORE = 100
+Scores = Column | float
+"""One for each feasible node, or one that all share."""
+
+
+class Rule:
+    """One reason for which a plugin can refuse a node."""
+
+    plugin = ""
+    reason = ""
+    """As the scheduler's event words it."""
+    path: Path = ()
+    """Where in the pod's spec it is written, if it is."""
+    unresolvable = True
+    """UnschedulableAndUnresolvable: preemption does not try a node that fails it."""
+    additive = False
+    """Whether the plugin goes on to report its other rules after this one fails."""
+    dynamic = False
+    """Whether it depends on other pods, and so needs `update`."""
+    local = True
+    """Whether a pod affects the verdict on its own node only."""
+
+    def __init__(self, cluster: Cluster, mask: Mask | None = None) -> None:
+        self.cluster = cluster
+        if mask is not None:
+            self.mask = mask
+
+    def passes(self) -> Mask:
+        return self.mask
+
+    def passes_at(self, row: int) -> bool:
+        return bool(self.mask[row])
+
+    def possible(self) -> Mask:
+        """The nodes that could pass if other pods came or went."""
+        return self.cluster.nodes.present if self.dynamic else self.passes()
+
+    def beyond_preemption(self, failed: Mask) -> Mask | None:
+        """Those of the failed nodes whose status is UnschedulableAndUnresolvable."""
+        return failed if self.unresolvable else None
+
+    def update(self, other: PodInfo, row: int, delta: int) -> bool:
+        """AddPod (1) or RemovePod (-1). Returns whether `passes` may now differ."""
+        return False
+
+    def suppose(self, other: PodInfo, row: int, delta: int) -> None:
+        """`update`, for a victim or a nominated pod that is only imagined to go or come."""
+        self.update(other, row, delta)
+
+    def room(self) -> Column | None:
+        """How many replicas in a row each node would pass for, or None if that takes placing them."""
+        return None if self.dynamic else np.where(self.passes(), np.inf, 0)
+
+    def reason_at(self, row: int) -> str:
+        return self.reason
+
+    def reasons(self, failed: Mask) -> Counter[str]:
+        return Counter({self.reason: int(np.count_nonzero(failed))})
+
+    def evidence(self, row: int) -> str:
+        """Why this node fails, as a phrase that follows the node's name."""
+        raise NotImplementedError
+
+    def parts(self) -> list["Rule"]:
+        """Finer rules that together exclude the same nodes, for diagnosis."""
+        return [self]
+
+
+class Rejection(NamedTuple):
+    """A plugin's refusal of the whole pod, before any node is looked at."""
+
+    plugin: str
+    message: str
+
+
+class Feasible:
+    """The nodes that passed every filter. Scorers may cache on its identity."""
+
+    __slots__ = ("_domains", "everything", "mask", "rows")
+
+    def __init__(self, mask: Mask) -> None:
+        self.mask = mask
+        self.rows: Rows = mask.nonzero()[0]
+        self.everything = len(self.rows) == len(mask)
+        self._domains: dict[str, Rows] = {}
+
+    def pick(self, column: Column) -> Column:
+        return column if self.everything else column.take(self.rows)
+
+    def domains(self, domains: Domains) -> Rows:
+        picked = self._domains.get(domains.key)
+        if picked is None:
+            picked = self._domains[domains.key] = domains.of if self.everything else domains.of.take(self.rows)
+        return picked
+
+
+class Scorer:
+    """Scores every node the same; subclasses do better."""
+
+    def __init__(self, constant: float = 0.0) -> None:
+        self._constant = constant
+
+    def score(self, feasible: Feasible) -> Scores:
+        """Normalised, from 0 to MAX_SCORE, before the plugin's weight. The caller does not write to it."""
+        return self._constant
+
+    def update(self, other: PodInfo, row: int, delta: int) -> None:
+        """Another pod took (1) or left (-1) a place."""
+
+
+class RelativeScorer(Scorer):
+    """Fixed raw scores, scaled to the highest among the feasible nodes. Mirrors DefaultNormalizeScore."""
+
+    def __init__(self, raw: Column, *, reverse: bool = False) -> None:
+        self._raw, self._reverse = raw, reverse
+        self._scaled: dict[float, Column] = {}
+
+    def score(self, feasible: Feasible) -> Scores:
+        highest = largest(feasible.pick(self._raw))
+        if highest not in self._scaled:
+            scaled = np.floor(MAX_SCORE * self._raw / (highest or 1))
+            self._scaled[highest] = MAX_SCORE - scaled if self._reverse else scaled
+        return feasible.pick(self._scaled[highest])
+
+
+class Plugin:
+    name: ClassVar[str]
+    per_pod: ClassVar[bool] = False
+    """Whether its rules depend on the pod's volumes, and so cannot be shared among replicas."""
+
+    def pre_filter(self, info: PodInfo, cluster: Cluster) -> Sequence[Rule] | Rejection:
+        """The rules that apply to this pod, in the order that the plugin tests them."""
+        return ()
+
+    def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer | Rejection | None:
+        """None is upstream's Skip; a rejection is its Error."""
+        return None
+
+
+# argmax and a look-up take a third of the time of ndarray.max, which is called for every pod.
+def largest(column: Column) -> float:
+    return column.item(column.argmax())
+
+
+def smallest(column: Column) -> float:
+    return column.item(column.argmin())
+
+
+def pod_names(others: Sequence[PodInfo], namespace: str) -> str:
+    names = [other.key[1] if other.key[0] == namespace else other.name for other in others[:2]]
+    return listed(names) if len(others) <= 2 else f"{names[0]} and {len(others) - 1:,} more"

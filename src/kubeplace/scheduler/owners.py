@@ -1,0 +1,70 @@
+"""Which objects each controller owns, with the counts that controllers ask for on every sync."""
+
+from kubeplace.model.meta import Object
+from kubeplace.model.pod import Pod
+
+OwnerId = tuple[str, str, str]
+"""(kind, namespace, name)"""
+
+
+class Owned:
+    __slots__ = ("active", "objects", "unready", "writes")
+
+    def __init__(self) -> None:
+        self.objects: dict[str, Object] = {}
+        """By name: pods, or a Deployment's ReplicaSets, or a CronJob's Jobs."""
+        self.active: dict[str, Pod] = {}
+        self.unready: dict[str, Pod] = {}
+        """The active pods that do not serve."""
+        self.writes = 0
+
+    @property
+    def pods(self) -> list[Pod]:
+        return [obj for obj in self.objects.values() if isinstance(obj, Pod)]
+
+    @property
+    def ready(self) -> int:
+        return len(self.active) - len(self.unready)
+
+
+_NOTHING = Owned()
+
+
+def id_of(obj: Object) -> OwnerId:
+    return type(obj).__name__, obj.metadata.namespace, obj.metadata.name
+
+
+def owner_of(obj: Object) -> OwnerId | None:
+    """A custom resource that shares a built-in kind's name is told apart by its group."""
+    for owner in obj.metadata.owner_references:
+        if owner.controller:
+            group = owner.api_version.rpartition("/")[0]
+            return f"{owner.kind}.{group}" if "." in group else owner.kind, obj.metadata.namespace, owner.name
+    return None
+
+
+class OwnerIndex:
+    def __init__(self) -> None:
+        self.by_id: dict[OwnerId, Owned] = {}
+
+    def __getitem__(self, owner: Object) -> Owned:
+        """Kept current only while the owner owns something: look it up again after a change."""
+        return self.by_id.get(id_of(owner), _NOTHING)
+
+    def replace(self, old: Object | None, new: Object | None) -> None:
+        if old and (id := owner_of(old)):
+            owned, name = self.by_id[id], old.metadata.name
+            owned.writes += 1
+            owned.objects.pop(name, None)
+            owned.active.pop(name, None)
+            owned.unready.pop(name, None)
+            if not owned.objects and not (new and owner_of(new) == id):
+                del self.by_id[id]
+        if new and (id := owner_of(new)):
+            owned, name = self.by_id.get(id) or self.by_id.setdefault(id, Owned()), new.metadata.name
+            owned.writes += 1
+            owned.objects[name] = new
+            if isinstance(new, Pod) and new.active:
+                owned.active[name] = new
+                if not new.ready:
+                    owned.unready[name] = new

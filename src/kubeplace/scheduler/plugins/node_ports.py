@@ -1,0 +1,49 @@
+"""Keeps two pods from taking one host port."""
+
+import numpy as np
+
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.framework import Plugin, Rule, pod_names
+from kubeplace.scheduler.nodes import Mask
+from kubeplace.scheduler.pods import PodInfo
+from kubeplace.scheduler.shape import HostPort
+
+
+class PortRule(Rule):
+    plugin = "NodePorts"
+    reason = "node(s) didn't have free ports for the requested pod ports"
+    path = ("containers",)
+    unresolvable, dynamic = False, True
+
+    def __init__(self, cluster: Cluster, port: HostPort, namespace: str) -> None:
+        super().__init__(cluster)
+        self.port, self._namespace = port, namespace
+        users = cluster.pods.port_users.get((port.protocol, port.port), {})
+        rows = {key: row for (key, theirs), row in users.items() if port.clashes(theirs)}
+        self._users = np.bincount(np.fromiter(rows.values(), np.intp), minlength=cluster.nodes.size)
+
+    def passes(self) -> Mask:
+        return self._users == 0  # type: ignore[no-any-return]
+
+    def passes_at(self, row: int) -> bool:
+        return not self._users[row]
+
+    def update(self, other: PodInfo, row: int, delta: int) -> bool:
+        clashes = any(map(self.port.clashes, other.shape.ports))
+        if clashes:
+            self._users[row] += delta
+        return clashes
+
+    def blockers(self, row: int) -> list[PodInfo]:
+        others = self.cluster.pods.on(self.cluster.nodes.by_row[row].name)
+        return [other for other in others if any(map(self.port.clashes, other.shape.ports))]
+
+    def evidence(self, row: int) -> str:
+        return f"has host port {self.port} taken by {pod_names(self.blockers(row), self._namespace)}"
+
+
+class NodePorts(Plugin):
+    name = "NodePorts"
+
+    def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule]:
+        return [PortRule(cluster, port, info.key[0]) for port in dict.fromkeys(info.shape.ports)]

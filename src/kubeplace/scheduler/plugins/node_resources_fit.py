@@ -1,0 +1,127 @@
+"""Whether a node has room for the pod's requests, and how much it would have left."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from kubeplace.model.quantity import approximate, format_units
+from kubeplace.model.requests import is_extended
+from kubeplace.scheduler.allocation import AllocationScorer, Arithmetic, Load, Number
+from kubeplace.scheduler.arguments import NodeResourcesFitArgs
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.framework import MAX_SCORE, Plugin, Rule, Scorer
+from kubeplace.scheduler.nodes import Column, Mask
+from kubeplace.scheduler.pods import PodInfo
+from kubeplace.scheduler.shape import NON_ZERO_COLUMN
+
+_NATIVE = ("pods", "cpu", "memory", "ephemeral-storage")
+
+
+class ResourceRule(Rule):
+    plugin = "NodeResourcesFit"
+    path = ("containers", 0, "resources")
+    unresolvable, additive, dynamic = False, True, True
+
+    def __init__(self, cluster: Cluster, resource: str, request: int) -> None:
+        self.cluster, self.resource, self.request = cluster, resource, request
+        self.reason = "Too many pods" if resource == "pods" else f"Insufficient {resource}"
+        self.allocatable = cluster.nodes.allocatable(resource)
+        self.free = self.allocatable - cluster.pods.usage(resource)
+        self.mask = self.free >= float(request)
+
+    def possible(self) -> Mask:
+        return self.allocatable >= float(self.request)
+
+    def room(self) -> Column:
+        return np.maximum(self.free // self.request, 0)
+
+    def beyond_preemption(self, failed: Mask) -> Mask | None:
+        if self.resource == "pods" or not self.cluster.features.oversized_request_unresolvable:
+            return None
+        return failed & ~self.possible()
+
+    def update(self, other: PodInfo, row: int, delta: int) -> bool:
+        before = self.free.item(row)
+        after = self.free[row] = before - delta * other.shape.usage.get(self.resource, 0)
+        if (before >= self.request) == (after >= self.request):
+            return False
+        self.mask[row] = after >= self.request
+        return True
+
+    def evidence(self, row: int) -> str:
+        resource, whole, free = self.resource, int(self.allocatable[row]), max(int(self.free[row]), 0)
+        if not self.cluster.nodes.by_row[row].allocatable:
+            return "has neither status.allocatable nor status.capacity"
+        if resource == "pods":
+            return f"already runs its limit of {whole} pods" if whole else "has no `pods` in its allocatable"
+        wanted = f"the pod needs {format_units(resource, self.request)}"
+        if not whole:
+            return f"has no {resource} ({wanted})"
+        if whole < self.request:
+            return f"has only {approximate(resource, whole)} {resource} in all ({wanted})"
+        return f"has {approximate(resource, free)} of {approximate(resource, whole)} {resource} free ({wanted})"
+
+
+class NodeResourcesFit(Plugin):
+    name = "NodeResourcesFit"
+
+    def __init__(self, args: NodeResourcesFitArgs) -> None:
+        self._args = args
+        strategy = args.scoring_strategy
+        self._points = [(each.utilization, each.score * 10) for each in strategy.requested_to_capacity_ratio.shape]
+        formulas = {"LeastAllocated": _least, "MostAllocated": _most, "RequestedToCapacityRatio": self._ratio}
+        self._formula = formulas[strategy.type]
+
+    def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule]:
+        requests = {**info.shape.requests, "pods": 1}
+        names = [*_NATIVE, *(name for name in requests if name not in _NATIVE and self._tracks(name))]
+        return [ResourceRule(cluster, name, requests[name]) for name in names if requests.get(name, 0) > 0]
+
+    def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer:
+        resources = self._args.scoring_strategy.resources
+        return AllocationScorer(cluster, resources, info.shape.scored_requests, self._formula, NON_ZERO_COLUMN)
+
+    def _tracks(self, name: str) -> bool:
+        if is_extended(name):
+            return (
+                name not in self._args.ignored_resources
+                and name.split("/")[0] not in self._args.ignored_resource_groups
+            )
+        return "/" in name or name.startswith(("hugepages-", "attachable-volumes-"))
+
+    def _ratio(self, loads: Sequence[Load], do: Arithmetic) -> Number:
+        total = weights = 0
+        for load in loads:
+            utilization = _percent_used(load, do)
+            # A broken line, as the sum of how far along each segment the utilization is.
+            score = self._points[0][1]
+            for (u0, s0), (u1, s1) in pairwise(self._points):
+                score = score + do.trunc((s1 - s0) * (do.min(do.max(utilization, u0), u1) - u0) / (u1 - u0))
+            weight = load.weight * load.counted * (score > 0 * utilization)
+            total, weights = total + score * weight, weights + weight
+        return do.floor(total / do.max(weights, 1) + 0.5)
+
+
+def _percent_used(load: Load, do: Arithmetic) -> Number:
+    return do.floor(do.min(load.used + load.request, load.capacity) * MAX_SCORE / load.capacity)
+
+
+def _percent_free(load: Load, do: Arithmetic) -> Number:
+    return do.floor(do.max(load.capacity - load.used - load.request, 0.0) * MAX_SCORE / load.capacity)
+
+
+def _least(loads: Sequence[Load], do: Arithmetic) -> Number:
+    return _weighted_mean([_percent_free(load, do) for load in loads], loads, do)
+
+
+def _most(loads: Sequence[Load], do: Arithmetic) -> Number:
+    return _weighted_mean([_percent_used(load, do) for load in loads], loads, do)
+
+
+def _weighted_mean(scores: list[Number], loads: Sequence[Load], do: Arithmetic) -> Number:
+    total = weights = 0
+    for score, load in zip(scores, loads, strict=True):
+        weight = load.weight * load.counted
+        total, weights = total + score * weight, weights + weight
+    return do.floor(total / do.max(weights, 1))

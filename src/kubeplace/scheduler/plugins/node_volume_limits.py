@@ -1,0 +1,109 @@
+"""How many volumes of one CSI driver a node can attach."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kubeplace.model.meta import Key
+from kubeplace.model.node import Node
+from kubeplace.model.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumeAttachment
+from kubeplace.model.words import count
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.framework import Plugin, Rule
+from kubeplace.scheduler.nodes import Column, Mask
+from kubeplace.scheduler.pods import PodInfo
+
+
+class AttachLimitRule(Rule):
+    plugin = "NodeVolumeLimits"
+    reason = "node(s) exceed max volume count"
+    path = ("volumes",)
+    unresolvable, dynamic = False, True
+
+    def __init__(self, cluster: Cluster, driver: str, wanted: set[object], limits: Column) -> None:
+        super().__init__(cluster)
+        self.driver, self._wanted, self._limits = driver, wanted, limits
+        self._attachments, self._attached = cluster.derived(
+            (self.plugin, "attachments"), (VolumeAttachment, Node), lambda: _attachments(cluster)
+        )
+        self._supposed: dict[Key, tuple[PodInfo, int]] = {}
+
+    def passes(self) -> Mask:
+        # Claims and attachments bound the count from above, so only nodes near their limit need counting.
+        mask: Mask = self.cluster.pods.usage("claims") + self._attached + len(self._wanted) <= self._limits
+        for row in np.flatnonzero(~mask).tolist():
+            mask[row] = self.passes_at(row)
+        return mask
+
+    def passes_at(self, row: int) -> bool:
+        used, new = self._counts(row)
+        return not new or bool(used + new <= self._limits[row])
+
+    def update(self, other: PodInfo, row: int, delta: int) -> bool:
+        if self._supposed.pop(other.key, None) is None:
+            self._supposed[other.key] = other, delta
+        return True
+
+    def evidence(self, row: int) -> str:
+        used = count(self._counts(row)[0], "volume")
+        return f"has {used} of {self.driver} attached (its limit is {self._limits[row]:.0f})"
+
+    def _counts(self, row: int) -> tuple[int, int]:
+        """Volumes in use on the node, and those that the pod would add."""
+        cluster = self.cluster
+        others = [info for info in cluster.pods.on(cluster.nodes.by_row[row].name) if info.key not in self._supposed]
+        others += [info for info, delta in self._supposed.values() if delta > 0]
+        mounted = {id for other in others for driver, id in _volumes(other, cluster) if driver == self.driver}
+        attached = {
+            volume.spec.csi.volume_handle
+            for spec in (attachment.spec for attachment in self._attachments.get(row, ()))
+            if spec.attacher == self.driver
+            and (volume := cluster.get(PersistentVolume, "", spec.source.persistent_volume_name))
+            and volume.spec.csi
+        }
+        return len(mounted | attached), len(self._wanted - mounted)
+
+
+class NodeVolumeLimits(Plugin):
+    name = "NodeVolumeLimits"
+    per_pod = True
+
+    def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule]:
+        limits = cluster.derived((self.name, "limits"), (CSINode, Node), lambda: _limits(cluster))
+        wanted: dict[str, set[object]] = {}
+        for driver, id in _volumes(info, cluster):
+            if driver in limits:
+                wanted.setdefault(driver, set()).add(id)
+        return [AttachLimitRule(cluster, driver, ids, limits[driver]) for driver, ids in wanted.items()]
+
+
+def _volumes(info: PodInfo, cluster: Cluster) -> Iterator[tuple[str, object]]:
+    """(driver, volume) for each of a pod's claims. One without a volume counts for its class's provisioner."""
+    for name in info.claims:
+        if claim := cluster.get(PersistentVolumeClaim, info.key[0], name):
+            if volume := cluster.get(PersistentVolume, "", claim.spec.volume_name):
+                if volume.spec.csi:
+                    yield volume.spec.csi.driver, volume.spec.csi.volume_handle
+            elif storage_class := cluster.get(StorageClass, "", claim.class_name):
+                yield storage_class.provisioner, claim.key
+
+
+def _limits(cluster: Cluster) -> dict[str, Column]:
+    limits: dict[str, Column] = {}
+    for node in cluster.all(CSINode):
+        for driver in node.spec.drivers or ():
+            if driver.allocatable.count is not None and node.name in cluster.nodes.row_of:
+                if driver.name not in limits:
+                    limits[driver.name] = np.full(cluster.nodes.size, np.inf)
+                limits[driver.name][cluster.nodes.row_of[node.name]] = driver.allocatable.count
+    return limits
+
+
+def _attachments(cluster: Cluster) -> tuple[dict[int, list[VolumeAttachment]], Column]:
+    by_row: dict[int, list[VolumeAttachment]] = {}
+    counts = np.zeros(cluster.nodes.size)
+    for attachment in cluster.all(VolumeAttachment):
+        if (row := cluster.nodes.row_of.get(attachment.spec.node_name)) is not None:
+            by_row.setdefault(row, []).append(attachment)
+            counts[row] += 1
+    return by_row, counts

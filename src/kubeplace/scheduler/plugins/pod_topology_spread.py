@@ -1,0 +1,237 @@
+"""Spreads pods over domains: DoNotSchedule constraints filter, ScheduleAnyway ones score."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from kubeplace.model.affinity import TopologySpreadConstraint
+from kubeplace.model.findings import Path
+from kubeplace.model.labels import HOSTNAME, ZONE
+from kubeplace.model.selectors import Selector, compile_selector, equalities, label_key_expressions
+from kubeplace.model.words import count
+from kubeplace.model.workloads import ReplicaSet, ReplicationController, StatefulSet
+from kubeplace.scheduler.arguments import PodTopologySpreadArgs
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.framework import MAX_SCORE, Feasible, Plugin, Rule, Scorer, Scores, largest, smallest
+from kubeplace.scheduler.nodes import Column, Mask
+from kubeplace.scheduler.owners import owner_of
+from kubeplace.scheduler.pods import PodInfo
+
+_SYSTEM_DEFAULTS = (
+    TopologySpreadConstraint(3, HOSTNAME, "ScheduleAnyway"),
+    TopologySpreadConstraint(5, ZONE, "ScheduleAnyway"),
+)
+_Resolved = tuple[TopologySpreadConstraint, Selector | None, Path]
+
+
+class Spread:
+    """One constraint, and the pods that it counts in each domain."""
+
+    def __init__(self, resolved: _Resolved, info: PodInfo, cluster: Cluster, keyed: Mask, *, by_node: bool) -> None:
+        self.constraint, self.selector, self.path = resolved
+        self.namespace, self.by_node = info.key[0], by_node
+        nodes, spec = cluster.nodes, info.shape.spec
+        self.domains = nodes.domains(self.constraint.topology_key)
+        self.eligible = keyed
+        if self.constraint.node_affinity_policy == "Honor" and (wanted := nodes.wanted_by(spec)) is not nodes.present:
+            self.eligible = self.eligible & wanted
+        if self.constraint.node_taints_policy == "Honor":
+            self.eligible = self.eligible & nodes.tolerated_by(spec.tolerations)
+
+        self.counts: Column = np.zeros(nodes.size if by_node else len(self.domains.values))
+        groups = cluster.pods.select(self.selector, [self.namespace]) if self.selector != Selector() else ()
+        if rows := [row for group in groups if not group.terminating for row in group.rows.values()]:
+            placed = np.array(rows)
+            np.add.at(self.counts, placed if by_node else self.domains.of[placed[self.eligible[placed]]], 1.0)
+
+    def selects(self, other: PodInfo) -> bool:
+        group = other.group
+        return group.namespace == self.namespace and self.selector is not None and self.selector.matches(group.labels)
+
+    def counts_pod(self, other: PodInfo) -> bool:
+        return not other.group.terminating and self.selects(other) and self.selector != Selector()
+
+    def add(self, row: int, delta: int) -> bool:
+        if self.by_node:
+            self.counts[row] += delta
+        elif self.eligible[row]:
+            self.counts[self.domains.of_row[row]] += delta
+        else:
+            return False
+        return True
+
+
+class TopologyKeyRule(Rule):
+    plugin = "PodTopologySpread"
+    reason = "node(s) didn't match pod topology spread constraints (missing required label)"
+
+    def __init__(self, cluster: Cluster, spread: Spread) -> None:
+        super().__init__(cluster, spread.domains.labelled)
+        self.spread, self.path = spread, spread.path
+
+    def evidence(self, row: int) -> str:
+        return f"has no label {self.spread.domains.key}, which the pod spreads over"
+
+
+class SkewRule(Rule):
+    plugin = "PodTopologySpread"
+    reason = "node(s) didn't match pod topology spread constraints"
+    unresolvable, dynamic, local = False, True, False
+
+    def __init__(self, cluster: Cluster, spread: Spread, info: PodInfo) -> None:
+        super().__init__(cluster)
+        self.spread, self.path = spread, spread.path
+        self.counts_itself = spread.selects(info)
+        exists = np.zeros(len(spread.counts), bool)
+        exists[spread.domains.of[spread.eligible]] = True
+        self.existing = exists.nonzero()[0]
+        """The domains that have an eligible node."""
+        self.too_few_domains = len(self.existing) < (spread.constraint.min_domains or 1)
+
+    @property
+    def minimum(self) -> int:
+        return 0 if self.too_few_domains else int(smallest(self.spread.counts.take(self.existing)))
+
+    @property
+    def most(self) -> int:
+        """The highest count at which a domain still takes the pod. Domain 0 counts nothing, and so passes."""
+        return self.minimum + self.spread.constraint.max_skew - self.counts_itself
+
+    def passes(self) -> Mask:
+        return (self.spread.counts <= self.most).take(self.spread.domains.of)
+
+    def passes_at(self, row: int) -> bool:
+        return bool(self.spread.counts[self.spread.domains.of_row[row]] <= self.most)
+
+    def update(self, other: PodInfo, row: int, delta: int) -> bool:
+        return self.spread.counts_pod(other) and self.spread.add(row, delta)
+
+    def suppose(self, other: PodInfo, row: int, delta: int) -> None:
+        # updateWithPod, unlike the first count, takes in terminating pods and the empty selector.
+        if self.spread.selects(other):
+            self.spread.add(row, delta)
+
+    def evidence(self, row: int) -> str:
+        spread, domains = self.spread, self.spread.domains
+        here = count(int(spread.counts[domains.of_row[row]]), "pod")
+        where = "has" if domains.key == HOSTNAME else f"is in {domains.values[domains.of_row[row]]}, which has"
+        if self.too_few_domains:
+            floor = f"minDomains is {spread.constraint.min_domains or 1} but there are {len(self.existing)}"
+        else:
+            emptiest = self.existing[spread.counts.take(self.existing).argmin()]
+            floor = f"{domains.values[emptiest]} has {self.minimum}"
+        return f"{where} {here} with {spread.selector} while {floor} (maxSkew is {spread.constraint.max_skew})"
+
+
+class _SpreadScorer(Scorer):
+    def __init__(self, spreads: list[Spread], keyed: Mask | None) -> None:
+        self._spreads = spreads
+        self._keyed = keyed
+        """With the pod's own constraints, the nodes that have every key; the others are ignored and score 0."""
+        self._feasible: Feasible | None = None
+
+    def update(self, other: PodInfo, row: int, delta: int) -> None:
+        for spread in self._spreads:
+            if spread.counts_pod(other):
+                spread.add(row, delta)
+
+    def score(self, feasible: Feasible) -> Scores:
+        if feasible is not self._feasible:
+            self._prepare(feasible)
+        scored = self._scored
+        if not len(scored.rows):
+            return 0.0
+        raw: Scores = 0.5  # With the floor below, this rounds.
+        for spread, weight in zip(self._spreads, self._weights, strict=True):
+            slack = spread.constraint.max_skew - 1
+            if spread.by_node:
+                part = scored.pick(spread.counts) * weight + slack
+                raw = raw + part * scored.domains(spread.domains).astype(bool) if self._unlabelled else raw + part
+            else:
+                per_domain = spread.counts * weight + slack
+                if "" in spread.domains.ids:
+                    per_domain[spread.domains.ids[""]] += spread.counts[0] * weight
+                per_domain[0] = 0
+                raw = raw + per_domain.take(scored.domains(spread.domains))
+        assert not isinstance(raw, float)
+        np.floor(raw, out=raw)
+        low, high = smallest(raw), largest(raw)
+        scores: Scores = MAX_SCORE if low == high else np.floor((high + low - raw) * MAX_SCORE / high)
+        if scored is feasible:
+            return scores
+        padded = np.zeros(len(feasible.mask))
+        padded[scored.rows] = scores
+        return feasible.pick(padded)
+
+    def _prepare(self, feasible: Feasible) -> None:
+        self._feasible = scored = feasible
+        if self._keyed is not None and (feasible.mask > self._keyed).any():
+            scored = Feasible(feasible.mask & self._keyed)
+        self._scored, self._weights, self._unlabelled = scored, [], False
+        for spread in self._spreads:
+            if spread.by_node:
+                size = len(scored.rows)
+                self._unlabelled |= bool((scored.mask > spread.domains.labelled).any())
+            else:
+                seen = np.zeros(len(spread.counts), bool)
+                seen[scored.domains(spread.domains)] = True
+                # A missing label and an empty one are the same domain here.
+                size = int(np.count_nonzero(seen)) - int(
+                    "" in spread.domains.ids and seen[0] and seen[spread.domains.ids[""]]
+                )
+            self._weights.append(math.log(size + 2))
+
+
+class PodTopologySpread(Plugin):
+    name = "PodTopologySpread"
+
+    def __init__(self, args: PodTopologySpreadArgs) -> None:
+        self._system = args.defaulting_type == "System"
+        self._defaults = _SYSTEM_DEFAULTS if self._system else args.default_constraints
+
+    def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule]:
+        constraints = list(self._constraints(info, cluster, hard=True))
+        keyed = _with_every_key(constraints, cluster)
+        spreads = [Spread(each, info, cluster, keyed, by_node=False) for each in constraints]
+        return [rule for each in spreads for rule in (TopologyKeyRule(cluster, each), SkewRule(cluster, each, info))]
+
+    def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer | None:
+        constraints = list(self._constraints(info, cluster, hard=False))
+        if not constraints:
+            return None
+        keys_required = bool(info.shape.spec.topology_spread_constraints) or not self._system
+        keyed = _with_every_key(constraints if keys_required else [], cluster)
+        spreads = [Spread(each, info, cluster, keyed, by_node=each[0].topology_key == HOSTNAME) for each in constraints]
+        return _SpreadScorer(spreads, keyed if keys_required else None)
+
+    def _constraints(self, info: PodInfo, cluster: Cluster, *, hard: bool) -> Iterator[_Resolved]:
+        own = info.shape.spec.topology_spread_constraints
+        for position, constraint in enumerate(own):
+            if constraint.hard == hard:
+                selector = compile_selector(constraint.label_selector)
+                if selector is not None:
+                    selector = selector.plus(
+                        label_key_expressions(constraint.match_label_keys, "In", info.group.labels)
+                    )
+                yield constraint, selector, ("topologySpreadConstraints", position)
+        defaults = [] if own else [constraint for constraint in self._defaults if constraint.hard == hard]
+        if defaults and (selector := _default_selector(info, cluster)).expressions:
+            yield from ((constraint, selector, ()) for constraint in defaults)
+
+
+def _with_every_key(constraints: list[_Resolved], cluster: Cluster) -> Mask:
+    mask = cluster.nodes.present
+    for constraint, _, _ in constraints:
+        mask = mask & cluster.nodes.domains(constraint.topology_key).labelled
+    return mask
+
+
+def _default_selector(info: PodInfo, cluster: Cluster) -> Selector:
+    """Mirrors helper.DefaultSelector."""
+    labels = {key: value for service in cluster.services_of(info.pod) for key, value in service.spec.selector.items()}
+    owner = cluster.find(owner_of(info.pod))
+    if isinstance(owner, ReplicationController):
+        labels |= owner.spec.selector
+    own = compile_selector(owner.spec.selector) if isinstance(owner, ReplicaSet | StatefulSet) else None
+    return (own or Selector()).plus(equalities(labels))

@@ -1,0 +1,235 @@
+"""Whether a node can reach a pod's bound volumes, and find or provision those that wait for their first consumer."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from kubeplace.model.affinity import NodeSelector, NodeSelectorTerm
+from kubeplace.model.meta import Expression
+from kubeplace.model.quantity import milli
+from kubeplace.model.selectors import compile_selector, describe_term
+from kubeplace.model.storage import (
+    NO_PROVISIONER,
+    SELECTED_NODE,
+    CSIDriver,
+    CSIStorageCapacity,
+    PersistentVolume,
+    PersistentVolumeClaim,
+    StorageClass,
+)
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.framework import Plugin, Rejection, Rule
+from kubeplace.scheduler.nodes import Mask, NodeTable, Rows
+from kubeplace.scheduler.pods import PodInfo
+
+UNBOUND_IMMEDIATE = "pod has unbound immediate PersistentVolumeClaims"
+
+
+class VolumeChoice(NamedTuple):
+    """What to do for a waiting claim before its pod is bound: take this volume or, with None, provision one."""
+
+    claim: PersistentVolumeClaim
+    volume: PersistentVolume | None
+
+
+class VolumeRule(Rule):
+    """One of the plugin's four reasons. `causes` holds each failing mask with its claim and its evidence."""
+
+    plugin = "VolumeBinding"
+    path = ("volumes",)
+    additive = True
+
+    def __init__(self, cluster: Cluster, reason: str) -> None:
+        super().__init__(cluster, cluster.nodes.present)
+        self.reason = reason
+        self.causes: list[tuple[Mask, PersistentVolumeClaim, str]] = []
+
+    def refuse(self, failed: Mask, claim: PersistentVolumeClaim, evidence: str) -> None:
+        self.mask = self.mask & ~failed
+        self.causes.append((failed, claim, evidence))
+
+    def evidence(self, row: int) -> str:
+        return next(evidence for failed, _, evidence in self.causes if failed[row])
+
+
+class DelayedBindingRule(VolumeRule):
+    """Mirrors findMatchingVolumes and checkVolumeProvisions."""
+
+    def __init__(self, cluster: Cluster, claims: list[PersistentVolumeClaim], storage: VolumeRule) -> None:
+        super().__init__(cluster, "node(s) didn't find available persistent volumes to bind")
+        nodes = cluster.nodes
+        self._volumes: list[PersistentVolume] = []
+        self._chosen: list[tuple[PersistentVolumeClaim, Rows]] = []
+        """For each claim, the index in `_volumes` of what it takes on each node, or -1 to provision."""
+        for claim in claims:
+            if (node := claim.metadata.annotations.get(SELECTED_NODE)) is not None:
+                selected = nodes.mask_of([nodes.row_of[node]] if node in nodes.row_of else [])
+                self.refuse(~selected, claim, f"is not {node}, where the claim {claim.name} is being provisioned")
+                self._chosen.append((claim, np.full(nodes.size, -1)))
+        for claim in sorted(claims, key=_requested):
+            if SELECTED_NODE not in claim.metadata.annotations:
+                self._chosen.append((claim, self._match(claim, len(claims))))
+        for claim, chosen in self._chosen:
+            self._provision(claim, (chosen < 0) & self.mask & storage.mask, storage)
+
+    def choices(self, row: int) -> list[VolumeChoice]:
+        return [VolumeChoice(claim, self._volumes[at[row]] if at[row] >= 0 else None) for claim, at in self._chosen]
+
+    def _match(self, claim: PersistentVolumeClaim, claims: int) -> Rows:
+        nodes = self.cluster.nodes
+        chosen = np.full(nodes.size, -1)
+        alike: Counter[NodeSelector | None] = Counter()
+        for volume in matching_volumes(claim, self.cluster):
+            # Of the volumes that reach the same nodes, the pod's claims can use only the few smallest.
+            alike[volume.spec.node_affinity.required] += 1
+            if alike[volume.spec.node_affinity.required] > claims:
+                continue
+            rows = _reach(volume, nodes).nonzero()[0]
+            index = next((i for i, seen in enumerate(self._volumes) if seen is volume), None) if self._chosen else None
+            if index is None:
+                index = len(self._volumes)
+                self._volumes.append(volume)
+            for _, earlier in self._chosen:
+                rows = rows[earlier[rows] != index]
+            chosen[rows[chosen[rows] < 0]] = index
+        return chosen
+
+    def _provision(self, claim: PersistentVolumeClaim, needed: Mask, storage: VolumeRule) -> None:
+        cluster, nodes = self.cluster, self.cluster.nodes
+        storage_class = cluster.get(StorageClass, "", claim.class_name)
+        assert storage_class is not None
+        if storage_class.provisioner in ("", NO_PROVISIONER):
+            self.refuse(
+                needed, claim, f"has no free volume of the class {storage_class.name} for the claim {claim.name}"
+            )
+            return
+        if allowed := allowed_topology(storage_class):
+            outside = needed & ~nodes.selected_by(allowed)
+            self.refuse(outside, claim, f"is outside the allowedTopologies of the class {storage_class.name}")
+            needed = needed & ~outside
+        driver = cluster.get(CSIDriver, "", storage_class.provisioner)
+        if driver and driver.spec.storage_capacity and "storage" in claim.spec.resources.requests:
+            size = claim.spec.resources.requests["storage"]
+            short = needed & ~_with_capacity(claim, cluster)
+            storage.refuse(short, claim, f"has no room for the {size} of the claim {claim.name}")
+
+
+class VolumeBinding(Plugin):
+    name = "VolumeBinding"
+    per_pod = True
+
+    def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule] | Rejection:
+        claims = _claims(info, cluster)
+        if isinstance(claims, str):
+            return Rejection(self.name, claims)
+        waiting = [claim for claim in claims if not claim.bound]
+        if not all(is_delayed(claim, cluster) for claim in waiting):
+            return Rejection(self.name, UNBOUND_IMMEDIATE)
+
+        reworded = cluster.features.volume_affinity_reworded
+        reason = "didn't match PersistentVolume's node affinity" if reworded else "had volume node affinity conflict"
+        affinity = VolumeRule(cluster, f"node(s) {reason}")
+        missing = VolumeRule(cluster, "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)")
+        storage = VolumeRule(cluster, "node(s) did not have enough free storage")
+        for claim in (claim for claim in claims if claim.bound):
+            name, undecided = claim.spec.volume_name, affinity.mask & missing.mask
+            volume = cluster.get(PersistentVolume, "", name)
+            if volume is None:
+                missing.refuse(undecided, claim, f"cannot mount the claim {claim.name}: its volume {name} is missing")
+            elif required := volume.spec.node_affinity.required:
+                where = " or ".join(map(describe_term, required.node_selector_terms))
+                evidence = f"cannot reach the volume {name} of the claim {claim.name}, which needs {where}"
+                affinity.refuse(undecided & ~_reach(volume, cluster.nodes), claim, evidence)
+        delayed = [DelayedBindingRule(cluster, waiting, storage)] if waiting else []
+        return [rule for rule in (affinity, *delayed, storage, missing) if rule.causes or rule in delayed]
+
+
+def is_delayed(claim: PersistentVolumeClaim, cluster: Cluster) -> bool:
+    storage_class = cluster.get(StorageClass, "", claim.class_name)
+    return not claim.spec.volume_name and storage_class is not None and storage_class.delayed
+
+
+def allowed_topology(storage_class: StorageClass) -> NodeSelector | None:
+    terms = [
+        NodeSelectorTerm(tuple(Expression(each.key, "In", each.values) for each in term.match_label_expressions))
+        for term in storage_class.allowed_topologies
+    ]
+    return NodeSelector(tuple(terms)) if terms else None
+
+
+def matching_volumes(claim: PersistentVolumeClaim, cluster: Cluster) -> list[PersistentVolume]:
+    """The volumes that the claim could take, smallest first, or the one reserved for it. Mirrors FindMatchingVolume."""
+    spec, selector = claim.spec, compile_selector(claim.spec.selector)
+
+    def suits(volume: PersistentVolume) -> bool:
+        return (
+            volume.class_name == claim.class_name
+            and _size(volume) >= _requested(claim)
+            and volume.spec.volume_mode == spec.volume_mode
+            and volume.spec.volume_attributes_class_name == spec.volume_attributes_class_name
+            and not volume.metadata.deletion_timestamp
+        )
+
+    for volume in filter(suits, cluster.volumes_by_claim.get(claim.key, {}).values()):
+        if volume.spec.claim_ref and volume.spec.claim_ref.uid in ("", claim.metadata.uid):
+            return [volume]
+    free = [
+        volume
+        for volume in filter(suits, cluster.volumes_by_claim.get(None, {}).values())
+        if volume.status.phase in ("", "Available")
+        and (selector is None or selector.matches(volume.labels))
+        and set(spec.access_modes) <= set(volume.spec.access_modes)
+    ]
+    return sorted(free, key=lambda volume: (_size(volume), volume.name))
+
+
+def _claims(info: PodInfo, cluster: Cluster) -> list[PersistentVolumeClaim] | str:
+    """The pod's claims, or why it cannot have them. Mirrors podHasPVCs."""
+    pod, claims = info.pod, []
+    for volume in pod.spec.volumes:
+        if name := pod.claim_name(volume):
+            claim = cluster.get(PersistentVolumeClaim, pod.namespace, name)
+            if claim is None and volume.ephemeral:
+                return f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{name}"'
+            if claim is None:
+                return f'persistentvolumeclaim "{name}" not found'
+            if claim.status.phase == "Lost":
+                return (
+                    f'persistentvolumeclaim "{name}" bound to non-existent persistentvolume "{claim.spec.volume_name}"'
+                )
+            if claim.metadata.deletion_timestamp:
+                return f'persistentvolumeclaim "{name}" is being deleted'
+            owner = claim.controller
+            if volume.ephemeral and (owner is None or (owner.name, owner.uid) != (pod.name, pod.metadata.uid)):
+                return f"PVC {pod.namespace}/{name} was not created for pod {info.name} (pod is not owner)"
+            claims.append(claim)
+    return claims
+
+
+def _reach(volume: PersistentVolume, nodes: NodeTable) -> Mask:
+    """A volume's node affinity is tested on labels alone, so its matchFields always hold."""
+    required = volume.spec.node_affinity.required
+    if required is None or any(t.match_fields and not t.match_expressions for t in required.node_selector_terms):
+        return nodes.present
+    if any(term.match_fields for term in required.node_selector_terms):
+        required = NodeSelector(tuple(NodeSelectorTerm(t.match_expressions) for t in required.node_selector_terms))
+    return nodes.selected_by(required)
+
+
+def _with_capacity(claim: PersistentVolumeClaim, cluster: Cluster) -> Mask:
+    mask = cluster.nodes.mask_of(())
+    for each in cluster.all(CSIStorageCapacity):
+        room = each.capacity if each.maximum_volume_size is None else each.maximum_volume_size
+        enough = each.storage_class_name == claim.class_name and room is not None and milli(room) >= _requested(claim)
+        if enough and (selector := compile_selector(each.node_topology)) is not None:
+            mask |= cluster.nodes.meeting_all(selector.expressions)
+    return mask
+
+
+def _requested(claim: PersistentVolumeClaim) -> int:
+    return milli(claim.spec.resources.requests.get("storage", 0))
+
+
+def _size(volume: PersistentVolume) -> int:
+    return milli(volume.spec.capacity.get("storage", 0))
