@@ -1,0 +1,137 @@
+"""Moves a Deployment's replicas from its old ReplicaSets to the new one."""
+
+import math
+from itertools import count
+
+from kubeplace.model.labels import POD_TEMPLATE_HASH
+from kubeplace.model.meta import LabelSelector, ObjectMeta, replace
+from kubeplace.model.selectors import parse_int64
+from kubeplace.model.templates import same_template, template_hash
+from kubeplace.model.workloads import DESIRED_REPLICAS, MAX_REPLICAS, REVISION, Deployment, ReplicaSet, ReplicatedSpec
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.simulation.server import Server, reference
+
+
+def replica_sets(cluster: Cluster, deployment: Deployment) -> tuple[ReplicaSet | None, list[ReplicaSet]]:
+    """The ReplicaSet of the current template, if there is one yet, and the others, oldest first."""
+    sets = [each for each in cluster.owned[deployment].objects.values() if isinstance(each, ReplicaSet)]
+    sets.sort(key=_age)
+    new = next((each for each in sets if same_template(each.spec.template, deployment.spec.template)), None)
+    return new, [each for each in sets if each is not new]
+
+
+def sync(server: Server, deployment: Deployment) -> None:
+    new, old = replica_sets(server.cluster, deployment)
+    wanted = deployment.spec.wanted
+    active = [each for each in (*old, new) if each and each.spec.wanted]
+    if deployment.spec.paused or any(_annotation(each, DESIRED_REPLICAS, wanted) != wanted for each in active):
+        _scale(server, deployment, new, old, active)
+    elif deployment.spec.strategy.type == "Recreate":
+        _recreate(server, deployment, new, old)
+    else:
+        _roll(server, deployment, new, old)
+
+
+def new_replica_set(server: Server, deployment: Deployment, old: list[ReplicaSet]) -> ReplicaSet:
+    """The ReplicaSet for the current template, empty and not yet created."""
+    template, selector = deployment.spec.template, deployment.spec.selector or LabelSelector()
+    hashes = (template_hash(template, collisions) for collisions in count())
+    hash = next(h for h in hashes if not server.cluster.get(ReplicaSet, deployment.namespace, f"{deployment.name}-{h}"))
+    labels = template.metadata.labels | {POD_TEMPLATE_HASH: hash}
+    metadata = ObjectMeta(
+        f"{deployment.name}-{hash}",
+        namespace=deployment.namespace,
+        creation_timestamp=server.now,
+        labels=labels,
+        annotations={REVISION: str(max((_annotation(each, REVISION, 0) for each in old), default=0) + 1)},
+        owner_references=reference(deployment),
+    )
+    selector = replace(selector, match_labels=selector.match_labels | {POD_TEMPLATE_HASH: hash})
+    template = replace(template, metadata=replace(template.metadata, labels=labels))
+    return ReplicaSet(metadata, ReplicatedSpec(selector, template, 0))
+
+
+def _roll(server: Server, deployment: Deployment, new: ReplicaSet | None, old: list[ReplicaSet]) -> None:
+    """Mirrors rolloutRolling."""
+    wanted, (surge, unavailable) = deployment.spec.wanted, deployment.fenceposts
+    size = new.spec.wanted if new else 0
+    total = size + sum(each.spec.wanted for each in old)
+    target = min(wanted, size + max(wanted + surge - total, 0))
+    if new is None or target != size:
+        _resize(server, deployment, new or new_replica_set(server, deployment, old), target)
+        return
+    floor = wanted - unavailable
+    budget = total - floor - (size - _available(server, new))
+    if budget <= 0 or total == size:
+        return
+    spare = sum(_available(server, each) for each in (*old, new)) - floor
+    sizes = {}
+    for each in old:
+        unhealthy = min(each.spec.wanted - _available(server, each), budget)
+        sizes[each.name], budget = each.spec.wanted - unhealthy, budget - unhealthy
+    for each in old:
+        cut = max(min(sizes[each.name], spare), 0)
+        spare -= cut
+        if sizes[each.name] - cut != each.spec.wanted:
+            _resize(server, deployment, each, sizes[each.name] - cut)
+
+
+def _recreate(server: Server, deployment: Deployment, new: ReplicaSet | None, old: list[ReplicaSet]) -> None:
+    for each in old:
+        if each.spec.wanted:
+            _resize(server, deployment, each, 0)
+    if any(each.spec.wanted or not all(pod.finished for pod in server.cluster.owned[each].pods) for each in old):
+        return
+    if new is None or new.spec.wanted != deployment.spec.wanted:
+        _resize(server, deployment, new or new_replica_set(server, deployment, old), deployment.spec.wanted)
+
+
+def _scale(
+    server: Server, deployment: Deployment, new: ReplicaSet | None, old: list[ReplicaSet], active: list[ReplicaSet]
+) -> None:
+    """Mirrors scale: a change of replicas is shared among the active ReplicaSets in proportion."""
+    wanted = deployment.spec.wanted
+    if len(active) <= 1:
+        if only := next(iter(active), None) or new or next(reversed(old), None):
+            _resize(server, deployment, only, wanted)
+        return
+    saturated = new and wanted == new.spec.wanted == _available(server, new) == _annotation(new, DESIRED_REPLICAS, -1)
+    if saturated or deployment.spec.strategy.type == "Recreate":
+        for each in active:
+            _resize(server, deployment, each, wanted if each is new else 0)
+        return
+    allowed = wanted and wanted + deployment.fenceposts[0]
+    total = sum(each.spec.wanted for each in active)
+    left = change = allowed - total
+    active.sort(key=_age, reverse=change > 0)
+    active.sort(key=lambda each: -each.spec.wanted)
+    sizes = []
+    for each in active:
+        share = math.floor(each.spec.wanted * allowed / (_annotation(each, MAX_REPLICAS, 0) or total) + 0.5)
+        step = (min if change > 0 else max)(share - each.spec.wanted, left) if left else 0
+        sizes.append(each.spec.wanted + step)
+        left -= step
+    sizes[0] = max(sizes[0] + left, 0)
+    for each, size in zip(active, sizes, strict=True):
+        _resize(server, deployment, each, size)
+
+
+def _resize(server: Server, deployment: Deployment, replica_set: ReplicaSet, size: int) -> None:
+    wanted = deployment.spec.wanted
+    marks = {DESIRED_REPLICAS: str(wanted), MAX_REPLICAS: str(wanted + deployment.fenceposts[0])}
+    annotations = replica_set.metadata.annotations
+    if replica_set.spec.wanted != size or not marks.items() <= annotations.items():
+        server.cluster.put(replica_set.with_metadata(annotations=annotations | marks).with_spec(replicas=size))
+
+
+def _available(server: Server, replica_set: ReplicaSet) -> int:
+    return min(server.cluster.owned[replica_set].ready, replica_set.spec.wanted)
+
+
+def _annotation(replica_set: ReplicaSet, key: str, default: int) -> int:
+    number = parse_int64(replica_set.metadata.annotations.get(key, ""))
+    return default if number is None else number
+
+
+def _age(replica_set: ReplicaSet) -> tuple[str, str]:
+    return replica_set.metadata.creation_timestamp or "", replica_set.metadata.name

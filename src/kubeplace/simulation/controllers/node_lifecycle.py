@@ -1,0 +1,73 @@
+"""The taints that the node controller keeps in step with a node's state."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kubeplace.model.labels import REGION
+from kubeplace.model.meta import Condition, find_condition
+from kubeplace.model.node import Node, Taint
+from kubeplace.model.taints import CORDON, NOT_READY, UNREACHABLE
+from kubeplace.model.words import count
+from kubeplace.simulation.server import Server
+
+_CONDITION_TAINTS = {
+    ("Ready", "False"): NOT_READY,
+    ("Ready", "Unknown"): UNREACHABLE,
+    ("MemoryPressure", "True"): "node.kubernetes.io/memory-pressure",
+    ("DiskPressure", "True"): "node.kubernetes.io/disk-pressure",
+    ("PIDPressure", "True"): "node.kubernetes.io/pid-pressure",
+    ("NetworkUnavailable", "True"): "node.kubernetes.io/network-unavailable",
+}
+_UNHEALTHY_SHARE, _LARGE_ZONE = 0.55, 50
+
+
+def with_taints(node: Node) -> Node:
+    """The node with the NoSchedule taints of its cordon and its conditions."""
+    keys = [_CONDITION_TAINTS.get((each.type, each.status)) for each in node.status.conditions]
+    wanted = [Taint(key, "", "NoSchedule") for key in keys if key] + [CORDON] * node.spec.unschedulable
+    missing = tuple(taint for taint in wanted if taint not in node.spec.taints)
+    return node.with_spec(taints=node.spec.taints + missing) if missing else node
+
+
+def set_cordon(server: Server, node: Node, *, cordoned: bool) -> None:
+    taints = tuple(taint for taint in node.spec.taints if taint != CORDON)
+    server.cluster.put(with_taints(node.with_spec(unschedulable=cordoned, taints=taints)))
+
+
+def lose_contact(server: Server, nodes: Sequence[Node]) -> None:
+    """The kubelets go silent. Mirrors monitorNodeHealth and handleDisruption."""
+    cluster = server.cluster
+    for node in nodes:
+        cluster.put(with_taints(node.with_status(conditions=(Condition("Ready", "Unknown", "NodeStatusUnknown"),))))
+        for info in cluster.pods.on(node.name):
+            cluster.put(info.pod.with_status(conditions=(Condition("Ready", "False", "", server.now),)), info)
+
+    spared = _zones_without_eviction(server) if len(nodes) > 1 or cluster.nodes.unreachable - {nodes[0].name} else set()
+    evict = Taint(UNREACHABLE, "", "NoExecute")
+    for node in filter(None, [cluster.node(node.name) for node in nodes]):
+        if _zone(node) not in spared and evict not in node.spec.taints and len(cluster.nodes) > 1:
+            cluster.put(node.with_spec(taints=(*node.spec.taints, evict)))
+
+
+def _zones_without_eviction(server: Server) -> set[tuple[str, str]]:
+    sizes = Counter(map(_zone, server.cluster.nodes))
+    down = Counter(_zone(node) for node in server.cluster.nodes if _is_down(node))
+    if down == sizes:
+        server.caveats["every node is down, so the node controller assumes its own fault and evicts nothing"] = None
+        return set(sizes)
+    spared = {z for z, n in down.items() if 2 < n < sizes[z] <= _LARGE_ZONE and n / sizes[z] >= _UNHEALTHY_SHARE}
+    for zone in sorted(spared):
+        server.caveats[
+            f"{down[zone]} of the {count(sizes[zone], 'node')} of {zone[1] or 'the cluster'} are down: with most but "
+            "not all of a small zone lost, the node controller stops evicting there, so those pods are not replaced"
+        ] = None
+    return spared
+
+
+def _zone(node: Node) -> tuple[str, str]:
+    return node.labels.get(REGION, ""), node.zone
+
+
+def _is_down(node: Node) -> bool:
+    ready = find_condition(node.status.conditions, "Ready")
+    return ready is not None and ready.status != "True"

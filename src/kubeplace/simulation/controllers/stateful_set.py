@@ -1,0 +1,125 @@
+"""Gives a StatefulSet one pod for each ordinal, with its claims. Mirrors updateStatefulSet."""
+
+from collections.abc import Iterator
+
+from kubeplace.model.labels import POD_INDEX, POD_NAME, REVISION_HASH
+from kubeplace.model.meta import ObjectMeta, replace
+from kubeplace.model.pod import ClaimSource, Pod, PodTemplate, Volume
+from kubeplace.model.storage import PersistentVolumeClaim
+from kubeplace.model.templates import template_hash
+from kubeplace.model.workloads import StatefulSet
+from kubeplace.simulation import volumes
+from kubeplace.simulation.inference import template_of
+from kubeplace.simulation.server import Server
+
+
+def revision_name(stateful_set: StatefulSet) -> str:
+    return f"{stateful_set.name}-{template_hash(stateful_set.spec.template)}"
+
+
+def is_updated(stateful_set: StatefulSet, pod: Pod) -> bool:
+    """A hand-written set has no revisions, and so no outdated pods."""
+    return stateful_set.status.update_revision in ("", pod.labels.get(REVISION_HASH))
+
+
+def ordinals(stateful_set: StatefulSet) -> range:
+    start = stateful_set.spec.ordinals.start
+    return range(start, start + stateful_set.spec.wanted)
+
+
+def sync(server: Server, stateful_set: StatefulSet) -> Iterator[None]:
+    cluster, spec = server.cluster, stateful_set.spec
+    ordered, wanted = spec.pod_management_policy != "Parallel", ordinals(stateful_set)
+
+    def pod_at(ordinal: int) -> Pod | None:
+        return cluster.get(Pod, stateful_set.namespace, f"{stateful_set.name}-{ordinal}")
+
+    for ordinal in wanted:
+        if (pod := pod_at(ordinal)) and pod.finished:
+            server.delete(pod, "deleted")
+        if pod is None or pod.finished:
+            if not _create(server, stateful_set, ordinal):
+                return
+            if ordered:
+                yield
+        if ordered and not ((pod := pod_at(ordinal)) and pod.ready):
+            return
+
+    condemned = sorted((p for p in cluster.owned[stateful_set].pods if _ordinal(p) not in wanted), key=_ordinal)
+    first_unhealthy = next((pod for pod in condemned if not pod.ready), None)
+    for pod in reversed(condemned):
+        if ordered and not pod.ready and pod is not first_unhealthy:
+            return
+        server.delete(pod, "scaled down")
+        if ordered and cluster.get(Pod, *pod.key):
+            return
+        if spec.persistent_volume_claim_retention_policy.when_scaled == "Delete":
+            for claim in _claims(stateful_set, pod.name).values():
+                cluster.delete(claim)
+
+    for ordinal in reversed(wanted[spec.update_strategy.rolling_update.partition :]):
+        if spec.update_strategy.type == "OnDelete":
+            return
+        if (pod := pod_at(ordinal)) and pod.active and not is_updated(stateful_set, pod):
+            server.delete(pod, "updated")
+            if pod_at(ordinal) or not _create(server, stateful_set, ordinal):
+                return
+            yield
+        if not ((pod := pod_at(ordinal)) and pod.ready) or (ordered and cluster.owned[stateful_set].unready):
+            return
+
+    status = stateful_set.status
+    updated = all(is_updated(stateful_set, pod) for pod in cluster.owned[stateful_set].pods)
+    if updated and status.current_revision != status.update_revision:
+        cluster.put(stateful_set.with_status(current_revision=status.update_revision))
+
+
+def draft(server: Server, stateful_set: StatefulSet, ordinal: int) -> Pod | None:
+    """The pod for an ordinal. Its claims are created; it is not."""
+    name = f"{stateful_set.name}-{ordinal}"
+    template, revision = _revision_for(server, stateful_set, ordinal)
+    claims = _claims(stateful_set, name)
+    for claim in claims.values():
+        if not server.cluster.get(PersistentVolumeClaim, *claim.key):
+            volumes.create_claim(server.cluster, claim, server.caveats)
+    mounted = [Volume(volume, ClaimSource(claim.name)) for volume, claim in claims.items()]
+    mounted += [volume for volume in template.spec.volumes if volume.name not in claims]
+    template = replace(template, spec=replace(template.spec, volumes=tuple(mounted)))
+    pod = server.draft(stateful_set, template, {POD_NAME: name, POD_INDEX: str(ordinal), REVISION_HASH: revision})
+    return pod and pod.with_metadata(name=name)
+
+
+def _create(server: Server, stateful_set: StatefulSet, ordinal: int) -> bool:
+    pod = draft(server, stateful_set, ordinal)
+    return bool(pod and server.create(pod, pod.name))
+
+
+def _revision_for(server: Server, stateful_set: StatefulSet, ordinal: int) -> tuple[PodTemplate, str]:
+    """Below the partition a pod comes back as it was. No ControllerRevision is read: a pod of the time stands in."""
+    status, strategy = stateful_set.status, stateful_set.spec.update_strategy
+    held_back = ordinal < stateful_set.spec.ordinals.start + strategy.rolling_update.partition
+    if held_back and status.current_revision != status.update_revision:
+        gone = [removal.pod for removal in server.removals if removal.pod.name == f"{stateful_set.name}-{ordinal}"]
+        for pod in (*gone, *server.cluster.owned[stateful_set].pods):
+            if pod.namespace == stateful_set.namespace and not is_updated(stateful_set, pod):
+                return template_of(pod), pod.labels.get(REVISION_HASH, "")
+    return stateful_set.spec.template, status.update_revision or revision_name(stateful_set)
+
+
+def _claims(stateful_set: StatefulSet, pod: str) -> dict[str, PersistentVolumeClaim]:
+    """By volume name."""
+    selector, claims = stateful_set.spec.selector, {}
+    for each in stateful_set.spec.volume_claim_templates:
+        metadata = ObjectMeta(
+            f"{each.metadata.name}-{pod}",
+            namespace=stateful_set.namespace,
+            labels=each.metadata.labels | (selector.match_labels if selector else {}),
+            annotations=each.metadata.annotations,
+        )
+        claims[each.metadata.name] = PersistentVolumeClaim(metadata, each.spec)
+    return claims
+
+
+def _ordinal(pod: Pod) -> int:
+    suffix = pod.name.rpartition("-")[2]
+    return int(suffix) if suffix.isdecimal() else -1

@@ -1,0 +1,105 @@
+"""Controllers that a snapshot lacks, rebuilt from their pods, so that `kubectl get nodes,pods` is enough to go on."""
+
+from collections import Counter
+from typing import Any
+
+from kubeplace.model import labels
+from kubeplace.model.meta import LabelSelector, Object, ObjectMeta, replace
+from kubeplace.model.pod import Pod, PodTemplate
+from kubeplace.model.storage import ClaimSpec, ClaimTemplate, PersistentVolumeClaim
+from kubeplace.model.words import count, listed
+from kubeplace.model.workloads import (
+    Deployment,
+    DeploymentSpec,
+    Job,
+    JobSpec,
+    ReplicaSet,
+    ReplicatedSpec,
+    ReplicationController,
+    ReplicationControllerSpec,
+    StatefulSet,
+    StatefulSetSpec,
+)
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.owners import OwnerId
+from kubeplace.simulation.admission import map_selectors
+from kubeplace.simulation.server import reference
+
+_ADDED_LABELS = labels.PER_POD_KEYS | {labels.REVISION_HASH}
+
+
+def template_of(pod: Pod) -> PodTemplate:
+    """The pod without what was added to it alone."""
+
+    def unmerged(term: Any) -> Any:
+        keys = term.match_label_keys + getattr(term, "mismatch_label_keys", ())
+        if not keys or term.label_selector is None:
+            return term
+        kept = tuple(each for each in term.label_selector.match_expressions if each.key not in keys)
+        return replace(term, label_selector=replace(term.label_selector, match_expressions=kept))
+
+    own = {key: value for key, value in pod.labels.items() if key not in _ADDED_LABELS}
+    return PodTemplate(ObjectMeta(labels=own), map_selectors(replace(pod.spec, node_name=""), unmerged))
+
+
+def infer_controllers(cluster: Cluster) -> list[str]:
+    """Add them to the cluster, and return the caveat that says so."""
+    missing = [id for id, owned in cluster.owned.by_id.items() if owned.active and cluster.find(id) is None]
+    inferred = [obj for id in sorted(missing) if (obj := _from_pods(cluster, id))]
+    revisions: dict[tuple[str, str], list[ReplicaSet]] = {}
+    for obj in inferred:
+        cluster.put(obj)
+        if isinstance(obj, ReplicaSet) and obj.name.endswith(f"-{obj.labels.get(labels.POD_TEMPLATE_HASH)}"):
+            revisions.setdefault((obj.namespace, obj.name.rpartition("-")[0]), []).append(obj)
+    for (namespace, name), sets in revisions.items():
+        _adopt(cluster, namespace, name, sets)
+    if not inferred:
+        return []
+    kinds = listed([count(number, kind) for kind, number in Counter(obj.kind for obj in inferred).items()], 5)
+    return [f"the snapshot lacks {kinds} that own pods: each was rebuilt from its pods, with default strategies"]
+
+
+def _from_pods(cluster: Cluster, id: OwnerId) -> Object | None:
+    kind, namespace, name = id
+    pods = list(cluster.owned.by_id[id].active.values())
+    newest = max(pods, key=lambda pod: (pod.metadata.creation_timestamp or "", pod.name))
+    template = template_of(newest)
+    shared = {key: v for key, v in template.metadata.labels.items() if all(p.labels.get(key) == v for p in pods)}
+    metadata = ObjectMeta(
+        name, namespace=namespace, creation_timestamp=newest.metadata.creation_timestamp, labels=shared
+    )
+    selector = LabelSelector(shared)
+    if kind == "ReplicaSet":
+        return ReplicaSet(metadata, ReplicatedSpec(selector, template, len(pods)))
+    if kind == "ReplicationController":
+        return ReplicationController(metadata, ReplicationControllerSpec(shared, template, len(pods)))
+    if kind == "Job":
+        return Job(metadata, JobSpec(selector, template, len(pods), manual_selector=True))
+    suffixes = [pod.name.removeprefix(f"{name}-") for pod in pods]
+    if kind != "StatefulSet" or not all(suffix.isdecimal() and len(suffix) < 6 for suffix in suffixes):
+        return None
+    claims = []
+    for volume in newest.spec.volumes:
+        if volume.persistent_volume_claim and newest.claim_name(volume) == f"{volume.name}-{newest.name}":
+            claim = cluster.get(PersistentVolumeClaim, namespace, newest.claim_name(volume))
+            claims.append(
+                ClaimTemplate(ObjectMeta(volume.name), replace(claim.spec, volume_name="") if claim else ClaimSpec())
+            )
+    replicas = max(map(int, suffixes)) + 1
+    return StatefulSet(metadata, StatefulSetSpec(selector, template, replicas, volume_claim_templates=tuple(claims)))
+
+
+def _adopt(cluster: Cluster, namespace: str, name: str, sets: list[ReplicaSet]) -> None:
+    """Give rebuilt ReplicaSets their Deployment. The newest is taken to have its current template."""
+    newest = max(sets, key=lambda each: each.metadata.creation_timestamp or "")
+    deployment = cluster.get(Deployment, namespace, name)
+    if deployment is None:
+        own = {key: value for key, value in newest.labels.items() if key != labels.POD_TEMPLATE_HASH}
+        template = PodTemplate(ObjectMeta(labels=own), newest.spec.template.spec)
+        spec = DeploymentSpec(LabelSelector(own), template, sum(each.spec.wanted for each in sets))
+        cluster.put(deployment := Deployment(ObjectMeta(name, namespace=namespace, labels=own), spec))
+    written = deployment.spec.template
+    hashed = written.metadata.labels | {labels.POD_TEMPLATE_HASH: newest.labels[labels.POD_TEMPLATE_HASH]}
+    current = newest.with_spec(template=replace(written, metadata=replace(written.metadata, labels=hashed)))
+    for each in sets:
+        cluster.put((current if each is newest else each).with_metadata(owner_references=reference(deployment)))

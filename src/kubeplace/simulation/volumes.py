@@ -1,0 +1,116 @@
+"""The persistent volume controller, and provisioners that never fail."""
+
+from kubeplace.model.affinity import NodeSelector, NodeSelectorTerm
+from kubeplace.model.labels import HOSTNAME, ZONE
+from kubeplace.model.meta import ObjectMeta, OwnerReference
+from kubeplace.model.node import Node
+from kubeplace.model.pod import Pod
+from kubeplace.model.selectors import equalities
+from kubeplace.model.storage import (
+    BETA_STORAGE_CLASS,
+    BIND_COMPLETED,
+    NO_PROVISIONER,
+    ClaimReference,
+    CSINode,
+    CSIVolumeSource,
+    PersistentVolume,
+    PersistentVolumeClaim,
+    Phase,
+    StorageClass,
+    VolumeNodeAffinity,
+    VolumeSpec,
+)
+from kubeplace.scheduler.cluster import Cluster
+from kubeplace.scheduler.plugins.volume_binding import VolumeChoice, allowed_topology, is_delayed, matching_volumes
+
+_NODE_LOCAL_PROVISIONERS = ("rancher.io/local-path", "openebs.io/local", "microk8s.io/hostpath")
+
+
+def create_claim(cluster: Cluster, claim: PersistentVolumeClaim, caveats: dict[str, None]) -> None:
+    """Give a new claim the default class, and bind it if it does not wait for a pod."""
+    if claim.spec.storage_class_name is None and BETA_STORAGE_CLASS not in claim.metadata.annotations:
+        defaults = sorted((each for each in cluster.all(StorageClass) if each.is_default), key=lambda each: each.name)
+        if defaults:
+            newest = max(defaults, key=lambda each: each.metadata.creation_timestamp or "")
+            claim = claim.with_spec(storage_class_name=newest.name)
+    cluster.put(claim)
+    if is_delayed(claim, cluster) or bind_existing(cluster, claim) or claim.spec.volume_name:
+        return
+    storage_class = cluster.get(StorageClass, "", claim.class_name)
+    if storage_class and storage_class.provisioner not in ("", NO_PROVISIONER):
+        _provision(cluster, claim, storage_class, allowed_topology(storage_class))
+        caveats[
+            f"the StorageClass {storage_class.name} provisions at once, in a zone of the provisioner's choosing: "
+            "its new volumes are taken to be reachable from every zone that the class allows"
+        ] = None
+
+
+def bind_existing(cluster: Cluster, claim: PersistentVolumeClaim) -> bool:
+    """Bind a claim that does not wait for a pod to the volume that it names, or else to the smallest that suits."""
+    if claim.spec.volume_name:
+        volume = cluster.get(PersistentVolume, "", claim.spec.volume_name)
+        held = volume and volume.spec.claim_ref
+        if held and (held.namespace, held.name) != claim.key:
+            return False
+    else:
+        volume = next(iter(matching_volumes(claim, cluster)), None)
+    if volume:
+        _bind(cluster, claim, volume)
+    return volume is not None
+
+
+def commit(cluster: Cluster, choice: VolumeChoice, node: Node) -> None:
+    """Carry out what the scheduler chose for a claim that waited for its first consumer."""
+    if choice.volume:
+        _bind(cluster, choice.claim, choice.volume)
+    elif storage_class := cluster.get(StorageClass, "", choice.claim.class_name):
+        labels = {key: node.labels[key] for key in _topology_keys(cluster, storage_class, node) if key in node.labels}
+        pinned = NodeSelector((NodeSelectorTerm(equalities(labels)),)) if labels else None
+        _provision(cluster, choice.claim, storage_class, pinned)
+
+
+def create_ephemeral_claims(cluster: Cluster, pod: Pod, caveats: dict[str, None]) -> None:
+    for volume in pod.spec.volumes:
+        if volume.ephemeral and not cluster.get(PersistentVolumeClaim, pod.namespace, name := pod.claim_name(volume)):
+            owner = OwnerReference("v1", "Pod", pod.name, pod.metadata.uid, controller=True)
+            metadata = ObjectMeta(name, namespace=pod.namespace, owner_references=(owner,))
+            create_claim(cluster, PersistentVolumeClaim(metadata, volume.ephemeral.volume_claim_template.spec), caveats)
+
+
+def delete_ephemeral_claims(cluster: Cluster, pod: Pod) -> None:
+    for volume in pod.spec.volumes:
+        if volume.ephemeral and (claim := cluster.get(PersistentVolumeClaim, pod.namespace, pod.claim_name(volume))):
+            cluster.delete(claim)
+
+
+def _topology_keys(cluster: Cluster, storage_class: StorageClass, node: Node) -> list[str]:
+    """The labels that pin a new volume: its driver's own where a CSINode tells them, else the zone."""
+    csi_node = cluster.get(CSINode, "", node.name)
+    for driver in (csi_node.spec.drivers or ()) if csi_node else ():
+        if driver.name == storage_class.provisioner:
+            return list(driver.topology_keys or ())
+    if storage_class.provisioner in _NODE_LOCAL_PROVISIONERS:
+        return [HOSTNAME]
+    return [each.key for term in storage_class.allowed_topologies for each in term.match_label_expressions] or [ZONE]
+
+
+def _provision(
+    cluster: Cluster, claim: PersistentVolumeClaim, storage_class: StorageClass, pinned: NodeSelector | None
+) -> None:
+    name = f"pvc-{claim.namespace}.{claim.name}"
+    spec = VolumeSpec(
+        capacity=claim.spec.resources.requests,
+        access_modes=claim.spec.access_modes,
+        storage_class_name=storage_class.name,
+        volume_mode=claim.spec.volume_mode,
+        node_affinity=VolumeNodeAffinity(pinned),
+        csi=CSIVolumeSource(storage_class.provisioner, name),
+    )
+    _bind(cluster, claim, PersistentVolume(ObjectMeta(name), spec))
+
+
+def _bind(cluster: Cluster, claim: PersistentVolumeClaim, volume: PersistentVolume) -> None:
+    held = ClaimReference(claim.namespace, claim.name, claim.metadata.uid)
+    cluster.put(PersistentVolume(volume.metadata, volume.with_spec(claim_ref=held).spec, Phase("Bound")))
+    claim = claim.with_metadata(annotations=claim.metadata.annotations | {BIND_COMPLETED: "yes"})
+    cluster.put(claim.with_spec(volume_name=volume.name).with_status(phase="Bound"))
