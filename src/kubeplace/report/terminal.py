@@ -51,6 +51,6 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     lengths = [[len(click.unstyle(cell) if "\x1b" in cell else cell) for cell in row] for row in cells]
     widths = [max(column) for column in zip(*lengths, strict=True)]
     return [
-        (indent + "   ".join(c + " " * (w - n) for c, n, w in zip(row, sizes, widths, strict=True))).rstrip()
+        Styled((indent + "   ".join(c + " " * (w - n) for c, n, w in zip(row, sizes, widths, strict=True))).rstrip())
         for row, sizes in zip(cells, lengths, strict=True)
     ]

@@ -1,0 +1,196 @@
+"""Why this node, or why none? Each pod is judged alone against the snapshot, as if it were next in the queue."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kubeplace.analysis.caveats import caveats
+from kubeplace.analysis.inputs import Inputs
+from kubeplace.analysis.lookup import find, references
+from kubeplace.analysis.workloads import pods_of
+from kubeplace.model.meta import Object
+from kubeplace.model.pod import Pod, PodStatus
+from kubeplace.model.policy import PodDisruptionBudget
+from kubeplace.model.selectors import Selector
+from kubeplace.model.words import natural
+from kubeplace.model.workloads import Workload
+from kubeplace.scheduler.cycle import Decision, Scheduler
+from kubeplace.scheduler.owners import id_of
+from kubeplace.simulation import kubelet, volumes
+from kubeplace.simulation.apply import apply, update
+from kubeplace.simulation.controllers import disruption
+from kubeplace.simulation.inference import infer_controllers
+from kubeplace.simulation.loop import Simulation
+from kubeplace.simulation.samples import next_pod
+
+
+@dataclass(slots=True)
+class NodeVerdict:
+    name: str
+    feasible: bool
+    reasons: list[str] = field(default_factory=list)
+    """As the scheduler's event words them: those of the first plugin that refused."""
+    evidence: list[str] = field(default_factory=list)
+    """For each reason, a phrase that follows the node's name."""
+    scores: dict[str, int] = field(default_factory=dict)
+    """Weighted, by plugin."""
+    total: int = 0
+
+
+@dataclass(slots=True)
+class Preemption:
+    node: str
+    victims: list[str]
+    """As `namespace/name`."""
+
+
+@dataclass(slots=True)
+class PodExplanation:
+    namespace: str
+    name: str
+    workload: str
+    message: str | None
+    """The scheduler's event, or None if a node fits."""
+    node: str | None = None
+    """The node chosen under this seed."""
+    current_node: str | None = None
+    """Where the pod runs now, if it was lifted off to be judged."""
+    preemption: Preemption | None = None
+    nodes: list[NodeVerdict] = field(default_factory=list)
+
+
+@dataclass
+class Explanation:
+    pods: list[PodExplanation]
+    caveats: list[str]
+
+    @property
+    def ok(self) -> bool:
+        return all(pod.message is None for pod in self.pods)
+
+
+def explain(
+    inputs: Inputs, names: Sequence[str] = (), *, namespace: str | None = None, selector: Selector | None = None
+) -> Explanation:
+    """The named pods or workloads, else one pod of each workload among the manifests, else every Pending pod.
+
+    `namespace` and `selector` narrow the choice of Pending pods.
+    """
+    simulation = inputs.simulation()
+    cluster = simulation.cluster
+    written = [obj for each in inputs.manifests if isinstance(obj := each.object, Pod | Workload)]
+    apply(simulation.server, [each for each in inputs.manifests if not isinstance(each.object, Pod | Workload)])
+    if names or not inputs.manifests:
+        simulation.server.caveats |= dict.fromkeys(infer_controllers(cluster))
+    subjects: list[Object]
+    if names:
+        subjects = [find(cluster, reference, inputs.namespace, extra=written) for reference in references(names)]
+    else:
+        waiting = sorted(cluster.pods.unbound, key=lambda key: (key[0], natural(key[1])))
+        subjects = [*written] if inputs.manifests else [cluster.pods.by_key[key].pod for key in waiting]
+        subjects = [obj for obj in subjects if inputs.manifests or namespace in (None, obj.namespace)]
+        subjects = [obj for obj in subjects if selector is None or selector.matches(_pod_labels(obj))]
+    for each in inputs.manifests:
+        if isinstance(each.object, Pod | Workload):
+            cluster.sources[id_of(each.object)] = each
+    new = set(map(id, written))
+    pods = [explain_in(simulation, obj, written=id(obj) in new) for obj in subjects]
+    return Explanation(pods, caveats(inputs, simulation))
+
+
+def explain_in(simulation: Simulation, subject: Object, *, written: bool = False) -> PodExplanation:
+    """Judge a pod, or one of a workload's, and leave the cluster as it was. `written`: it comes from a manifest."""
+    cluster = simulation.cluster
+    with simulation.trial() as trial:
+        pod = _pod_for(trial, subject, written)
+        simulation.server.caveats |= trial.server.caveats
+        if pod is None:
+            refusal = trial.server.refusals[cluster.workload_of(subject)]
+            return PodExplanation(subject.namespace, subject.name, subject.title, refusal)
+        current = cluster.get(Pod, *pod.key)
+        pinned = pod.spec.node_name if current is None or written else ""
+        pod = Pod(
+            pod.metadata,
+            pod.spec,
+            PodStatus(nominated_node_name="" if pod.spec.node_name else pod.status.nominated_node_name),
+        )
+        cluster.put(pod.with_spec(node_name="").with_metadata(deletion_timestamp=None))
+        volumes.create_ephemeral_claims(cluster, pod, simulation.server.caveats)
+        scheduler = Scheduler(cluster, trial.scheduler.config, trial.seed, lambda budget: _allowed(trial, budget))
+        info = cluster.pods.by_key[pod.key]
+        explanation = explain_decision(scheduler.decide(info))
+        explanation.current_node = (current.spec.node_name or None) if current else None
+        if pinned:
+            _skip_scheduler(explanation, pinned, kubelet.rejection(scheduler, pod))
+        elif held := scheduler.holds_back(info):
+            explanation.message, explanation.node, explanation.preemption = held, None, None
+        return explanation
+
+
+def explain_decision(decision: Decision) -> PodExplanation:
+    """Call it before the decision is carried out."""
+    attempt = decision.attempt
+    cluster, info, feasible = attempt.cluster, attempt.info, attempt.feasible()
+    verdicts = {row: NodeVerdict(name, bool(feasible.mask[row])) for name, row in cluster.nodes.row_of.items()}
+    if attempt.rejection:
+        for verdict in verdicts.values():
+            verdict.reasons.append(attempt.rejection.message)
+    for rule, failed in () if attempt.rejection else attempt.refusals():
+        for row in np.flatnonzero(failed).tolist():
+            verdicts[row].reasons.append(rule.reason_at(row))
+            if rule.passes_at(row):
+                verdicts[row].evidence.append(f"is kept for {attempt.nominated_to(row)[0].name}, which preempted there")
+            else:
+                verdicts[row].evidence.append(rule.evidence(row))
+    if not decision.error:
+        rows = feasible.rows.tolist()
+        for plugin, scores in attempt.scores().items():
+            for row, score in zip(rows, scores.astype(int).tolist(), strict=True):
+                verdicts[row].scores[plugin] = score
+                verdicts[row].total += score
+    kind, _, name = cluster.workload_of(info.pod)
+    preemption = decision.preemption
+    return PodExplanation(
+        *info.key,
+        workload=f"{kind}/{name}",
+        message=decision.message,
+        node=decision.node,
+        preemption=Preemption(preemption.node, [victim.name for victim in preemption.victims]) if preemption else None,
+        nodes=sorted(verdicts.values(), key=lambda verdict: natural(verdict.name)),
+    )
+
+
+def _pod_for(trial: Simulation, subject: Object, written: bool) -> Pod | None:
+    if isinstance(subject, Pod):
+        if not written:
+            return subject
+        name = subject.name or trial.server.generate_name(subject.metadata.generate_name, subject.namespace)
+        return trial.server.admit(subject.with_metadata(name=name), subject)
+    assert isinstance(subject, Workload)
+    if written:
+        update(trial.server, subject)
+    elif pods := pods_of(trial.cluster, id_of(subject)):
+        return min(pods, key=lambda pod: (bool(pod.spec.node_name), natural(pod.name)))
+    return next_pod(trial.server, subject)
+
+
+def _skip_scheduler(explanation: PodExplanation, node: str, rejection: str | None) -> None:
+    explanation.message, explanation.node, explanation.preemption = rejection, None if rejection else node, None
+    explanation.nodes = [NodeVerdict(each.name, each.name == explanation.node) for each in explanation.nodes]
+    for verdict in explanation.nodes:
+        if verdict.name != node:
+            verdict.reasons.append("node(s) didn't match the requested node name")
+            verdict.evidence.append(f"is not {node}, the pod's nodeName")
+        elif rejection:
+            verdict.reasons.append(rejection)
+
+
+def _allowed(simulation: Simulation, budget: PodDisruptionBudget) -> int:
+    """The scheduler goes by the stored status. A hand-written budget has none."""
+    stored = budget.status.disruptions_allowed
+    return disruption.status(simulation.cluster, budget).allowed if stored is None else stored
+
+
+def _pod_labels(obj: Object) -> dict[str, str]:
+    return obj.spec.template.metadata.labels if isinstance(obj, Workload) else obj.labels

@@ -1,0 +1,178 @@
+"""Runs an action on a snapshot, and sums up what came of it."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from kubeplace.analysis.caveats import caveats
+from kubeplace.analysis.inputs import Inputs
+from kubeplace.analysis.results import NodeDrainResult, Outcome, PodResult, RemovedPod, WorkloadResult
+from kubeplace.analysis.workloads import Messages, pods_of, standing, workload_ids
+from kubeplace.model.meta import Key
+from kubeplace.model.pod import Pod
+from kubeplace.model.selectors import Selector
+from kubeplace.model.workloads import Workload
+from kubeplace.scheduler.owners import OwnerId, owner_of
+from kubeplace.simulation.loop import Simulation
+
+
+@dataclass
+class Played:
+    """What an action has to tell, beyond the state that it leaves."""
+
+    description: str = ""
+    subjects: list[OwnerId] = field(default_factory=list)
+    """Workloads that count as affected even if none of their pods moved."""
+    drains: list[NodeDrainResult] | None = None
+    lost: Counter[OwnerId] | None = None
+    """For an outage: how many serving pods each workload lost at once."""
+
+
+Action = Callable[[Simulation], Played]
+"""Changes a cluster that is at rest, and settles it."""
+
+
+def run(inputs: Inputs, prepare: Callable[[Simulation], None], action: Action, runs: int = 1) -> Outcome:
+    """The outcome under `inputs.seed`, with the range over `runs` seeds. `prepare` brings the snapshot to rest."""
+    simulation = inputs.simulation()
+    others = []
+    for offset in range(1, runs):
+        with simulation.trial(inputs.seed + offset) as trial:
+            prepare(trial)
+            others.append(play(trial, action))
+    prepare(simulation)
+    outcome = play(simulation, action)
+    outcome.caveats = caveats(inputs, simulation)
+    if others:
+        _add_ranges(outcome, [outcome, *others])
+    return outcome
+
+
+def play(simulation: Simulation, action: Action, *, everything: bool = True) -> Outcome:
+    """Without `everything`, only the workloads that the action affects are summed up, and no event is worded."""
+    cluster, server = simulation.cluster, simulation.server
+    earlier, simulation.originals = simulation.originals, {}
+    first_removal = len(server.removals)
+    played = action(simulation)
+    changed, simulation.originals = simulation.originals, simulation.originals | earlier
+    removals = server.removals[first_removal:]
+
+    workload_of = _Workloads(simulation, {owner_of(each.pod): each.workload for each in removals})
+    gained: Counter[OwnerId] = Counter(dict.fromkeys(played.subjects, 0))
+    for key, before in changed.items():
+        after = cluster.get(Pod, *key)
+        if pod := after or before:
+            gained[workload_of(pod)] += bool(after and after.ready) - bool(before and before.ready)
+
+    messages = Messages(simulation) if everything else None
+    workloads = []
+    ids = {*workload_ids(cluster), *gained, *server.refusals} if everything else gained.keys()
+    for id in sorted(ids, key=lambda id: (id[1], id[2], id[0])):
+        result = standing(simulation, id, messages)
+        result.affected = id in gained
+        result.serving_before = result.serving - gained.get(id, 0)
+        if played.lost is not None:
+            result.serving_after_loss = result.serving_before - played.lost.get(id, 0)
+        if cluster.find(id) is None and result.ok and not _survives(result, id in played.subjects):
+            continue
+        workloads.append(result)
+
+    pods: dict[Key, PodResult] = {}
+    for key in (*simulation.originals, *(cluster.pods.unbound if everything else ())):
+        before, after = simulation.originals.get(key), cluster.get(Pod, *key)
+        if after and after.active and key not in pods and (_is_new(before, after) or not after.spec.node_name):
+            kind, _, name = workload_of(after)
+            message = messages.of(after) if messages and not after.spec.node_name else None
+            pods[key] = PodResult(*after.key, f"{kind}/{name}", after.spec.node_name or None, message)
+
+    removed = [
+        RemovedPod(*pod.key, f"{workload[0]}/{workload[2]}", pod.spec.node_name or None, cause, detail)
+        for pod, workload, cause, detail in removals
+    ]
+    _pair(
+        removed,
+        [pod for key, pod in pods.items() if key in changed and _is_new(changed[key], cluster.get(Pod, *key), True)],
+    )
+    outcome = Outcome(
+        workloads, list(pods.values()), removed, [], played.description, played.drains, _simulation=simulation
+    )
+    outcome.placed = sum(key in changed and pod.node is not None for key, pod in pods.items())
+    return outcome
+
+
+class _Workloads:
+    """`Cluster.workload_of`, remembered by owner, and right for pods whose controller has since been deleted."""
+
+    def __init__(self, simulation: Simulation, known: dict[OwnerId | None, OwnerId]) -> None:
+        self._cluster, self._known = simulation.cluster, known
+
+    def __call__(self, pod: Pod) -> OwnerId:
+        owner = owner_of(pod)
+        if owner is None or owner[0] == "Node":
+            return self._cluster.workload_of(pod)
+        if owner not in self._known:
+            self._known[owner] = self._cluster.workload_of(pod)
+        return self._known[owner]
+
+
+def _survives(result: WorkloadResult, deleted_on_purpose: bool) -> bool:
+    """For a workload with no object in the cluster: whether to list it. Pods that nothing replaces make it `gone`."""
+    if result.serving < result.serving_before and not deleted_on_purpose:
+        result.status, result.desired = "gone", result.serving_before
+        bare = "it has no controller, so nothing brings it back"
+        result.message = (
+            bare if result.kind == "Pod" else "its controller is not modelled, so its pods are not replaced"
+        )
+    return not result.ok or bool(result.running or result.pending)
+
+
+def _is_new(before: Pod | None, after: Pod | None, recreated_only: bool = False) -> bool:
+    if before is None or after is None:
+        return after is not None
+    recreated = before.metadata.creation_timestamp != after.metadata.creation_timestamp
+    return recreated or (not recreated_only and before.spec.node_name != after.spec.node_name)
+
+
+def _pair(removed: list[RemovedPod], created: list[PodResult]) -> None:
+    """A StatefulSet's pod is replaced under its own name, and any other by the next new pod of its workload."""
+    by_name = {(pod.namespace, pod.name): pod for pod in created}
+    own_names = {(pod.namespace, pod.name) for pod in removed}
+    queues: dict[tuple[str, str], deque[PodResult]] = {}
+    for key, pod in by_name.items():
+        if key not in own_names:
+            queues.setdefault((pod.namespace, pod.workload), deque()).append(pod)
+    for each in removed:
+        queue = queues.get((each.namespace, each.workload))
+        each.replacement = by_name.get((each.namespace, each.name)) or (queue.popleft() if queue else None)
+
+
+def _add_ranges(outcome: Outcome, runs: list[Outcome]) -> None:
+    outcome.failed_runs, outcome.runs = sum(not each.ok for each in runs), len(runs)
+    seen: dict[OwnerId, list[WorkloadResult]] = {}
+    for each in runs:
+        for workload in each.workloads:
+            seen.setdefault(workload.id, []).append(workload)
+    for workload in outcome.workloads:
+        running = [each.running for each in seen[workload.id]]
+        workload.running_range = min(running), max(running)
+        workload.failed_runs = sum(not each.ok for each in seen[workload.id])
+        workload.affected = any(each.affected for each in seen[workload.id])
+
+
+def narrow(outcome: Outcome, namespace: str | None, selector: Selector | None = None) -> Outcome:
+    """Keep what is in a namespace or was affected, and then only workloads with pods that a selector matches."""
+    if namespace is None and selector is None:
+        return outcome
+    cluster = outcome._simulation.cluster
+
+    def selected(workload: WorkloadResult) -> bool:
+        obj = cluster.find(workload.id)
+        labels = [pod.labels for pod in pods_of(cluster, workload.id)]
+        labels += [obj.labels, obj.spec.template.metadata.labels] if isinstance(obj, Workload) else []
+        return selector is None or any(map(selector.matches, labels))
+
+    workloads = [w for w in outcome.workloads if (w.affected or namespace in (None, w.namespace)) and selected(w)]
+    kept = {(each.namespace, each.title) for each in workloads}
+    pods = [pod for pod in outcome.pods if (pod.namespace, pod.workload) in kept]
+    removed = [pod for pod in outcome.removed if selector is None or (pod.namespace, pod.workload) in kept]
+    return replace(outcome, workloads=workloads, pods=pods, removed=removed)

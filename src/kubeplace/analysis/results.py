@@ -1,0 +1,134 @@
+"""The answers of `plan` and `whatif`."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from kubeplace.analysis.explain import PodExplanation
+    from kubeplace.simulation.loop import Simulation
+
+Status = Literal["running", "pending", "stuck", "refused", "down", "looping", "gone"]
+
+
+@dataclass(slots=True)
+class Rollout:
+    """A rollout that has not finished."""
+
+    old_serving: int
+    new_serving: int
+    new_pending: int
+    waits_for: str
+    held: bool = False
+    """Whether it was told to stop there: paused, a partition, or OnDelete."""
+
+
+@dataclass(slots=True)
+class WorkloadResult:
+    kind: str
+    namespace: str
+    name: str
+    desired: int
+    running: int
+    """Bound pods, across revisions."""
+    pending: int
+    serving: int
+    """Of those running, the ones that are Ready."""
+    nodes: dict[str, int]
+    status: Status
+    """`refused`: its pods cannot be created. `down`: it lacks serving pods though none is Pending."""
+    message: str | None = None
+    """The scheduler's event for its first Pending pod, or else what is wrong."""
+    rollout: Rollout | None = None
+    serving_before: int = 0
+    serving_after_loss: int | None = None
+    """For an outage: before anything is replaced."""
+    affected: bool = False
+    """Whether it is among the manifests, or the run created or removed one of its pods."""
+    running_range: tuple[int, int] | None = None
+    """The fewest and the most over several runs."""
+    failed_runs: int = 0
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @property
+    def id(self) -> tuple[str, str, str]:
+        return self.kind, self.namespace, self.name
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "running"
+
+
+@dataclass(slots=True)
+class PodResult:
+    namespace: str
+    name: str
+    workload: str
+    """As `Kind/name`."""
+    node: str | None
+    message: str | None
+
+
+@dataclass(slots=True)
+class RemovedPod:
+    namespace: str
+    name: str
+    workload: str
+    node: str | None
+    cause: str
+    """`evicted`, `preempted`, `tainted`, `node lost`, `deleted`, `updated` or `scaled down`."""
+    detail: str = ""
+    replacement: PodResult | None = None
+
+
+@dataclass(slots=True)
+class BlockedPod:
+    namespace: str
+    name: str
+    workload: str
+    budgets: list[str]
+    message: str
+
+
+@dataclass(slots=True)
+class NodeDrainResult:
+    node: str
+    reached: bool
+    drained: bool
+    errors: list[str]
+    """kubectl's own refusals."""
+    blocked: list[BlockedPod]
+    returned: list[PodResult]
+    """New pods that came to the node despite its cordon."""
+
+
+@dataclass
+class Outcome:
+    """A cluster after something was done to it, once nothing moves."""
+
+    workloads: list[WorkloadResult]
+    pods: list[PodResult]
+    """Those that the run created, moved or left Pending."""
+    removed: list[RemovedPod]
+    caveats: list[str]
+    action: str = ""
+    """What was done, for `whatif`."""
+    drains: list[NodeDrainResult] | None = None
+    explanations: list["PodExplanation"] = field(default_factory=list)
+    placed: int = 0
+    """How many of `pods` the action itself got onto a node."""
+    runs: int = 1
+    failed_runs: int = 0
+    _simulation: "Simulation" = field(kw_only=True, repr=False, compare=False)
+
+    @property
+    def drained(self) -> bool | None:
+        return None if self.drains is None else all(each.drained for each in self.drains)
+
+    @property
+    def ok(self) -> bool:
+        """Trouble that was there before, in workloads that the run did not touch, does not count."""
+        troubled = any(each.affected and not each.ok for each in self.workloads)
+        return not troubled and self.drained is not False and not self.failed_runs

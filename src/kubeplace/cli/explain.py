@@ -1,0 +1,33 @@
+import sys
+
+import click
+
+from kubeplace.analysis.explain import explain
+from kubeplace.cli import options
+from kubeplace.model.selectors import Selector
+from kubeplace.report.data import explanation_data
+from kubeplace.report.explain import explanation_text
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@options.sources
+@options.output("wide", "json", "yaml")
+@options.selector("Without names: only pods with these labels.")
+def command(names: tuple[str, ...], sources: options.Sources, output: str, selector: Selector | None) -> None:
+    """Say why a pod goes to its node, or why no node takes it.
+
+    Judges the named pods or workloads, else one pod of each workload in -f, else every Pending pod. Each is judged
+    alone, as if it were next in the queue; a running pod is lifted off its node first.
+
+    \b
+    Example:
+      kubeplace explain -s cluster.yaml deployment/web
+      kubeplace explain -s cluster.yaml -f app.yaml
+    """
+    result = explain(sources.read(), names, namespace=sources.shown_namespace, selector=selector)
+    if output in ("json", "yaml"):
+        options.echo_data(explanation_data(result), output)
+    else:
+        options.echo(explanation_text(result, wide=output == "wide"))
+    sys.exit(0 if result.ok else 1)

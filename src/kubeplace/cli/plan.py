@@ -1,0 +1,34 @@
+import click
+
+from kubeplace.analysis.outcome import narrow
+from kubeplace.analysis.plan import plan
+from kubeplace.cli import options, outcome
+from kubeplace.model.selectors import Selector
+
+
+@click.command()
+@outcome.flags
+@options.selector("Show only workloads whose pods have these labels.")
+@click.option(
+    "--explain", multiple=True, metavar="NAME", help="Explain a pod, or a workload's pods, as they were decided."
+)
+def command(
+    sources: options.Sources,
+    output: str,
+    runs: int,
+    save: str | None,
+    selector: Selector | None,
+    explain: tuple[str, ...],
+) -> None:
+    """Say what happens if you `kubectl apply` these manifests.
+
+    Shows where each pod lands, which stay Pending and why, and whether a rollout finishes. Nothing is applied.
+
+    \b
+    Example:
+      kubeplace plan -s cluster.yaml -f app.yaml
+      helm template shop ./chart | kubeplace plan -f - -o wide
+    """
+    sources.refuse_to_overwrite(save)
+    result = plan(sources.read(), runs=runs, explain=explain)
+    outcome.finish(narrow(result, sources.shown_namespace, selector), output, save)

@@ -1,0 +1,172 @@
+"""Small builders for Kubernetes objects as plain data, and for asking kubeplace about them."""
+
+import json
+
+from click.testing import CliRunner
+
+from kubeplace.analysis.explain import explain
+from kubeplace.analysis.inputs import Inputs
+from kubeplace.analysis.plan import plan
+from kubeplace.analysis.whatif import whatif
+from kubeplace.cli.main import main
+from kubeplace.manifests import from_objects
+from kubeplace.scheduler.profile import read_config
+
+HOST, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
+HARD, SOFT = "requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution"
+
+
+def obj(api_version, kind, name, namespace=None, labels=None, annotations=None, **fields):
+    metadata = {"name": name, "namespace": namespace, "labels": labels, "annotations": annotations}
+    return {"apiVersion": api_version, "kind": kind, "metadata": {k: v for k, v in metadata.items() if v}, **fields}
+
+
+def node(name, cpu=4, memory="8Gi", zone=None, labels=None, taints=(), cordoned=False, resources=None, **status):
+    """Taints are written as `key=value:Effect`."""
+    parsed = []
+    for taint in taints:
+        pair, effect = taint.split(":")
+        key, _, value = pair.partition("=")
+        parsed.append({"key": key, "value": value, "effect": effect})
+    allocatable = {"cpu": str(cpu), "memory": memory, "pods": "110", **(resources or {})}
+    labels = {HOST: name, **({ZONE: zone} if zone else {}), **(labels or {})}
+    spec = {"taints": parsed, "unschedulable": cordoned}
+    return obj("v1", "Node", name, labels=labels, spec=spec, status={"allocatable": allocatable, **status})
+
+
+def nodes(count, zones="", **options):
+    """n1, n2 and so on, dealt out over the zones, which are single letters."""
+    return [node(f"n{i + 1}", zone=zones[i % len(zones)] if zones else None, **options) for i in range(count)]
+
+
+def container(name="main", cpu=None, memory=None, image="app:1", limits=None, **fields):
+    requests = {key: str(value) for key, value in (("cpu", cpu), ("memory", memory)) if value is not None}
+    return {"name": name, "image": image, "resources": {"requests": requests, "limits": limits or {}}, **fields}
+
+
+def pod_spec(cpu=None, memory=None, image="app:1", **fields):
+    return {"containers": [container(cpu=cpu, memory=memory, image=image)], **fields}
+
+
+def pod(name, on=None, labels=None, namespace=None, status=None, **spec):
+    """Labelled app=<its name up to the first dash>, unless labels are given."""
+    labels = {"app": name.split("-")[0]} if labels is None else labels
+    fields = {"spec": pod_spec(**spec, **({"nodeName": on} if on else {})), **({"status": status} if status else {})}
+    return obj("v1", "Pod", name, namespace, labels, **fields)
+
+
+def workload(kind, name, namespace=None, labels=None, spec=None, **template):
+    labels = labels or {"app": name}
+    body = {
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod_spec(**template)},
+    }
+    return obj("apps/v1", kind, name, namespace, spec=body | {k: v for k, v in (spec or {}).items() if v is not None})
+
+
+def deployment(name, replicas=1, spec=None, **template):
+    return workload("Deployment", name, spec={"replicas": replicas, **(spec or {})}, **template)
+
+
+def stateful_set(name, replicas=1, claims=False, spec=None, **template):
+    claim = {"metadata": {"name": "data"}, "spec": claim_spec()}
+    fields = {"replicas": replicas, "serviceName": name, "volumeClaimTemplates": [claim] if claims else None}
+    return workload("StatefulSet", name, spec=fields | (spec or {}), **template)
+
+
+def daemon_set(name, spec=None, **template):
+    return workload("DaemonSet", name, spec=spec, **template)
+
+
+def job(name, spec=None, **template):
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(restartPolicy="Never", **template)}
+    return obj("batch/v1", "Job", name, spec={"template": template, **(spec or {})})
+
+
+def budget(app, name=None, **spec):
+    return obj(
+        "policy/v1", "PodDisruptionBudget", name or app, spec={"selector": {"matchLabels": {"app": app}}, **spec}
+    )
+
+
+def priority_class(name, value, **fields):
+    return obj("scheduling.k8s.io/v1", "PriorityClass", name, value=value, **fields)
+
+
+def storage_class(name="standard", provisioner="disk.example.com", mode="WaitForFirstConsumer", **fields):
+    default = {"storageclass.kubernetes.io/is-default-class": "true"} if name == "standard" else None
+    fields |= {"provisioner": provisioner, "volumeBindingMode": mode}
+    return obj("storage.k8s.io/v1", "StorageClass", name, annotations=default, **fields)
+
+
+def claim_spec(size="1Gi", mode="ReadWriteOnce", **fields):
+    return {"accessModes": [mode], "resources": {"requests": {"storage": size}}, **fields}
+
+
+def expression(key, operator, *values):
+    return {"key": key, "operator": operator, **({"values": list(values)} if values else {})}
+
+
+def term(app, key=HOST, **fields):
+    return {"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": key, **fields}
+
+
+def requires(*expressions):
+    return {"nodeAffinity": {HARD: {"nodeSelectorTerms": [{"matchExpressions": list(expressions)}]}}}
+
+
+def prefers(weight, *expressions):
+    return {"nodeAffinity": {SOFT: [{"weight": weight, "preference": {"matchExpressions": list(expressions)}}]}}
+
+
+def near(app, key=HOST, **fields):
+    return {"podAffinity": {HARD: [term(app, key, **fields)]}}
+
+
+def apart(app, key=HOST, **fields):
+    return {"podAntiAffinity": {HARD: [term(app, key, **fields)]}}
+
+
+def spread(app, key=ZONE, skew=1, when="DoNotSchedule", **fields):
+    return [{**term(app, key), "maxSkew": skew, "whenUnsatisfiable": when, **fields}]
+
+
+def inputs(snapshot, manifests=(), profiles=None, **options):
+    config = None
+    if profiles:
+        data = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+        config = read_config(from_objects([data | {"profiles": profiles}]))
+    return Inputs(from_objects(snapshot), from_objects(manifests), config, **options)
+
+
+def judged(snapshot, candidate, **options):
+    """What `explain` says of one pod."""
+    return explain(inputs(snapshot, [candidate], **options)).pods[0]
+
+
+def planned(snapshot, *manifests, **options):
+    return plan(inputs(snapshot, manifests, **options))
+
+
+def after(action, snapshot, *manifests, **options):
+    return whatif(inputs(snapshot, manifests, **options), action)
+
+
+def saved(outcome):
+    """The resulting cluster, as the objects that --save writes."""
+    from kubeplace.model.snapshot import to_snapshot
+
+    return to_snapshot(outcome._simulation.cluster)["items"]
+
+
+def result_of(outcome, name):
+    return next(each for each in outcome.workloads if each.name == name)
+
+
+def write(path, *objects):
+    path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}, indent=1))
+    return path
+
+
+def cli(*arguments, stdin=None):
+    return CliRunner().invoke(main, [str(each) for each in arguments], input=stdin, catch_exceptions=False)
