@@ -8,6 +8,7 @@ import numpy as np
 from kubeplace.analysis.caveats import caveats
 from kubeplace.analysis.inputs import Inputs
 from kubeplace.analysis.lookup import find, references
+from kubeplace.analysis.results import Diagnosis, Fix, Note
 from kubeplace.analysis.workloads import pods_of
 from kubeplace.model.meta import Object
 from kubeplace.model.pod import Pod, PodStatus
@@ -58,6 +59,11 @@ class PodExplanation:
     """Where the pod runs now, if it was lifted off to be judged."""
     preemption: Preemption | None = None
     nodes: list[NodeVerdict] = field(default_factory=list)
+    diagnosis: Diagnosis | None = None
+    fixes: list[Fix] = field(default_factory=list)
+    fixes_note: str = ""
+    """Says so if no fix was found, or the search was cut short."""
+    notes: list[Note] = field(default_factory=list)
 
 
 @dataclass

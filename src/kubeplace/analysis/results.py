@@ -1,13 +1,69 @@
-"""The answers of `plan` and `whatif`."""
+"""The answers of `plan` and `whatif`, and the diagnoses and fixes that they share with `explain`."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
+
+from kubeplace.model.findings import Location
 
 if TYPE_CHECKING:
     from kubeplace.analysis.explain import PodExplanation
     from kubeplace.simulation.loop import Simulation
 
 Status = Literal["running", "pending", "stuck", "refused", "down", "looping", "gone"]
+
+
+@dataclass(slots=True)
+class Step:
+    """One rule's part in excluding the nodes."""
+
+    left: int
+    """How many nodes remain after it."""
+    text: str
+    location: Location | None = None
+    plugin: str = ""
+
+
+@dataclass(slots=True)
+class Diagnosis:
+    cause: str
+    """One sentence."""
+    nodes: int = 0
+    """How many nodes the steps start from."""
+    steps: list[Step] = field(default_factory=list)
+    """A smallest set of rules that together exclude every node. Empty if no node is to blame."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Change:
+    """What to write in a manifest."""
+
+    location: Location
+    text: str
+
+
+@dataclass(slots=True)
+class Fix:
+    """A change that was tried in the simulation, cured the workload, and left no other worse off."""
+
+    summary: str
+    gives_up: str
+    result: str
+    command: str | None = None
+    """One shell-quoted kubectl command line that does all of it, or None where none can."""
+    steps: list[str] = field(default_factory=list)
+    """Where no one command does it: the kubectl command lines that are part of it, in order."""
+    changes: list[Change] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Note:
+    """A surprise in a workload that does run."""
+
+    rule: str
+    text: str
+    location: Location | None = None
+    fixes: list[Fix] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -47,6 +103,12 @@ class WorkloadResult:
     running_range: tuple[int, int] | None = None
     """The fewest and the most over several runs."""
     failed_runs: int = 0
+    diagnosis: Diagnosis | None = None
+    fixes: list[Fix] = field(default_factory=list)
+    """The least invasive first."""
+    fixes_note: str = ""
+    """Says so if none was found, or the search was cut short."""
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def title(self) -> str:
