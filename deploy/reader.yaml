@@ -13,7 +13,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list]
   - apiGroups: [apps]
-    resources: [deployments, replicasets, statefulsets, daemonsets, controllerrevisions]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
     verbs: [list]
   - apiGroups: [batch]
     resources: [jobs, cronjobs]

@@ -22,5 +22,5 @@ def control_plane():
 
 
 def pytest_collection_modifyitems(items):
-    """Tests that start a control plane of their own go before the shared one starts, so that only one runs at a time."""
+    """Tests that start a control plane of their own go before the shared one, so that only one runs at a time."""
     items.sort(key=lambda item: "control_plane" in item.fixturenames)

@@ -46,7 +46,7 @@ def _look_in(folder: str | None) -> Binaries:
 
 
 def _fetch(prefix: Path, version: str) -> None:
-    require("rattler", "sandbox", "fetching the Kubernetes programs")
+    require("sandbox", "fetching the Kubernetes programs")
     import asyncio
 
     import rattler

@@ -124,8 +124,8 @@ class ControlPlane:
 
     def check(self) -> None:
         """Raises InputError if a program has ended by itself."""
-        for program, process in self.processes.items():
-            if process.poll() is not None:
+        for program, process in list(self.processes.items()):
+            if process.poll() is not None and self.processes.get(program) is process:
                 raise InputError(f"{program} stopped: {self._last_words(program)}")
 
     def kubectl(

@@ -23,7 +23,7 @@ def load_credentials(kubeconfig: str | None, context: str | None, in_cluster: bo
     if in_cluster and (kubeconfig or context):
         raise InputError("--in-cluster cannot be combined with --kubeconfig or --context")
     files = [] if in_cluster else _kubeconfig_files(kubeconfig)
-    require("kubernetes", "live", "talking to a cluster")
+    require("live", "talking to a cluster")
     return _from_service_account() if in_cluster else _from_kubeconfig(files, context)
 
 

@@ -5,7 +5,7 @@ import secrets
 import socket
 import threading
 import time
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
@@ -15,10 +15,17 @@ from kubeplace.model.findings import InputError
 log = logging.getLogger(__name__)
 
 
+class Lease(NamedTuple):
+    namespace: str
+    name: str
+    seconds: int
+
+
 class Election:
     """Campaigns for the length of a `with` block, and gives the Lease back at its end."""
 
-    def __init__(self, client: Client, namespace: str, name: str, seconds: int) -> None:
+    def __init__(self, client: Client, lease: Lease) -> None:
+        namespace, name, seconds = lease
         self.identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self.title = f"{namespace}/{name}"
         self.in_touch = False

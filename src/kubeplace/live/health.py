@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
 from kubeplace.model.findings import InputError
 
 
 @contextmanager
 def serve_health(address: str, alive: Callable[[], bool], ready: Callable[[], bool]) -> Iterator[str]:
     """Serves at HOST:PORT, and gives the address with the port that it got."""
-    from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-
     host, colon, port = address.rpartition(":")
     if not colon or not port.isdecimal() or int(port) > 65535:
         raise InputError(f"--listen {address}: write it as HOST:PORT, such as 127.0.0.1:10251")

@@ -13,13 +13,11 @@ from kubeplace import manifests
 from kubeplace.live.client import ApiError, Client, ignoring, path
 from kubeplace.model.findings import InputError
 from kubeplace.model.kinds import PLURALS
-from kubeplace.model.labels import REVISION_HASH
 from kubeplace.model.meta import Object
 from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod
-from kubeplace.model.snapshot import KUBE_VERSION, UPDATE_REVISION, to_snapshot
+from kubeplace.model.snapshot import KUBE_VERSION, to_snapshot
 from kubeplace.model.words import count, listed
-from kubeplace.model.workloads import DaemonSet
 
 _ESSENTIAL: tuple[type[Object], ...] = (Node, Pod)
 _WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
@@ -35,10 +33,6 @@ class LiveCluster:
 
     def snapshot(self) -> dict[str, Any]:
         return to_snapshot(obj for document in self.documents if (obj := document.object))
-
-
-class _ControllerRevision(Object, frozen=True):
-    revision: int = 0
 
 
 def read_cluster(kubeconfig: str | None, context: str | None, in_cluster: bool) -> LiveCluster:
@@ -65,10 +59,7 @@ def read_cluster(kubeconfig: str | None, context: str | None, in_cluster: bool) 
     forbidden = [cls for cls, items in found.items() if items is None]
     if essential := [cls for cls in forbidden if cls in _ESSENTIAL]:
         raise missing_permission(client, "list", essential)
-    found[Node] = [_annotated(raw, KUBE_VERSION, lambda _: version) for raw in found[Node] or ()]
-    if daemon_sets := found[DaemonSet]:
-        revisions = _newest_revisions(client)
-        found[DaemonSet] = [_annotated(raw, UPDATE_REVISION, revisions.get) for raw in daemon_sets]
+    found[Node] = [_with_version(raw, version) for raw in found[Node] or ()]
     typed_lists = (
         {"apiVersion": cls.api_version, "kind": f"{cls.__name__}List", "items": found.pop(cls) or []} for cls in PLURALS
     )
@@ -101,21 +92,10 @@ def _list(client: Client, cls: type[Object], progress: Callable[[int], None]) ->
         raise
 
 
-def _annotated(raw: msgspec.Raw, key: str, value_for: Callable[[str], str | None]) -> dict[str, Any]:
-    data = msgspec.json.decode(raw, type=dict[str, Any])
-    if value := value_for(data["metadata"].get("uid", "")):
-        data["metadata"].setdefault("annotations", {})[key] = value
+def _with_version(node: msgspec.Raw, version: str) -> dict[str, Any]:
+    data = msgspec.json.decode(node, type=dict[str, Any])
+    data["metadata"].setdefault("annotations", {})[KUBE_VERSION] = version
     return data
-
-
-def _newest_revisions(client: Client) -> dict[str, str]:
-    """The hash of each DaemonSet's current template, by its UID."""
-    revisions = []
-    with ignoring(403, 404):
-        items, _ = client.list("/apis/apps/v1/controllerrevisions", labelSelector=REVISION_HASH)
-        revisions = [msgspec.json.decode(raw, type=_ControllerRevision) for raw in items]
-    revisions.sort(key=lambda revision: revision.revision)
-    return {revision.controller.uid: revision.labels[REVISION_HASH] for revision in revisions if revision.controller}
 
 
 def _webhook_caveats(client: Client) -> list[str]:

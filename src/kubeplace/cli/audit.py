@@ -1,0 +1,41 @@
+import sys
+
+import click
+
+from kubeplace.analysis.audit import audit
+from kubeplace.analysis.violations import RULES
+from kubeplace.cli import options
+from kubeplace.model.selectors import Selector
+from kubeplace.report import findings
+from kubeplace.report.audit import audit_data, audit_text
+
+
+@click.command()
+@options.sources
+@options.selector("Audit only the pods with these labels.")
+@options.output("wide", *findings.FORMATS[1:])
+@click.option(
+    "--fail-on",
+    type=click.Choice(["warning", "info", "never"]),
+    default="warning",
+    help="Exit with 1 for a broken rule (warning, the default), for a preference too (info), or never.",
+)
+def command(sources: options.Sources, selector: Selector | None, output: str, fail_on: str) -> None:
+    """Find running pods that no longer meet their rules.
+
+    Kubernetes checks a pod's rules once, when it places it. For each pod that would not be placed there today, this
+    says where its replacement would land, and whether a budget allows the eviction. Nothing is evicted.
+
+    \b
+    Example:
+      kubeplace audit --context prod
+      kubeplace audit -s cluster.json -n shop
+    """
+    result = audit(sources.read(), sources.shown_namespace, selector)
+    if output in ("text", "wide"):
+        options.echo(audit_text(result, wide=output == "wide"))
+    elif output in ("json", "yaml"):
+        options.echo_data(audit_data(result), output)
+    else:
+        click.echo(findings.render(result.findings, output, rules=RULES))
+    sys.exit(1 if findings.fails(result.findings, fail_on) else 0)

@@ -1,0 +1,59 @@
+import sys
+
+import click
+
+from kubeplace.cli import options
+from kubeplace.cli.service import log_to_stderr, service_options
+from kubeplace.live.client import Client
+from kubeplace.live.election import Lease
+
+_DAY = 86_400
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--grace", type=click.IntRange(0, _DAY), default=300, metavar="SECONDS", help="How long a rule must stay broken."
+)
+@click.option("--interval", type=click.IntRange(1, _DAY), default=10, metavar="SECONDS", help="How often to look.")
+@click.option(
+    "--max-per-minute", type=click.IntRange(1), default=6, metavar="N", help="The most evictions in a minute."
+)
+@click.option("--dry-run", is_flag=True, help="Say what would be evicted, and write nothing to the cluster.")
+@click.option("--once", is_flag=True, help="Wait out the grace, evict, and exit: with 1 if a rule is still broken.")
+@service_options("127.0.0.1:10252")
+def command(
+    grace: int,
+    interval: int,
+    max_per_minute: int,
+    dry_run: bool,
+    once: bool,
+    kubeconfig: str | None,
+    context: str | None,
+    in_cluster: bool,
+    scheduler_config: str | None,
+    leader_elect: bool,
+    lease_namespace: str,
+    lease_seconds: int,
+    listen: str,
+) -> None:
+    """Evict opted-in pods whose placement rules have broken.
+
+    A pod opts in with the label kubeplace/required-during-execution=true. It is evicted only if it has a controller,
+    its budget allows it, and its replacement would land on a node that meets its rules. This command writes to the
+    cluster.
+
+    \b
+    Example:
+      kubeplace enforce --once --dry-run
+      kubeplace enforce --grace 60
+    """
+    client = Client(kubeconfig, context, in_cluster)
+    from kubeplace.live.enforcing import KINDS, NAME, Enforcer, Limits
+    from kubeplace.live.service import Service
+
+    log_to_stderr()
+    limits = Limits(grace, interval, max_per_minute, dry_run, once)
+    enforcer = Enforcer(options.read_config(scheduler_config), limits, lambda line: options.echo([line]))
+    lease = Lease(lease_namespace, NAME, lease_seconds) if leader_elect and not (once or dry_run) else None
+    Service(client, NAME, KINDS).run(enforcer.run, lease, None if once else listen)
+    sys.exit(1 if once and enforcer.broken_since else 0)

@@ -1,0 +1,48 @@
+"""An audit as text and as data."""
+
+from itertools import groupby
+from typing import Any
+
+from kubeplace.analysis.audit import Audit
+from kubeplace.model.meta import replace
+from kubeplace.model.words import count, listed
+from kubeplace.report import findings
+from kubeplace.report.explain import caveat_text
+from kubeplace.report.terminal import Styled
+
+_UNFOLDED = 2
+
+
+def audit_text(audit: Audit, *, wide: bool = False) -> list[str]:
+    """Unless `wide`, a workload's many pods with one fault are shown as the first of them."""
+    lines: list[str] = []
+    pairs = zip(audit.workloads, audit.findings, strict=True)
+    for ((kind, _, name), _), group in groupby(pairs, lambda pair: (pair[0], pair[1].rule)):
+        shown = [finding for _, finding in group]
+        others = list(dict.fromkeys(each.object.removeprefix("Pod/") for each in shown))[1:]
+        if not wide and len(others) >= _UNFOLDED:
+            note = f"also {count(len(others), 'more pod')} of {kind}/{name}: {listed(others)} (-o wide shows each)"
+            shown = [replace(each, notes=(note,)) for each in shown if each.object == shown[0].object]
+        for finding in shown:
+            lines += [Styled(findings.text(finding)), ""]
+    return [*lines, _summary(audit), *caveat_text(audit.caveats)]
+
+
+def audit_data(audit: Audit) -> dict[str, Any]:
+    rows = zip(audit.findings, audit.workloads, strict=True)
+    return {
+        "findings": [{**findings.as_data(finding), "workload": f"{kind}/{name}"} for finding, (kind, _, name) in rows],
+        "caveats": audit.caveats,
+    }
+
+
+def _summary(audit: Audit) -> str:
+    broken, missed = (
+        len({(each.namespace, each.object) for each in audit.findings if each.severity == severity})
+        for severity in ("warning", "info")
+    )
+    if not audit.examined:
+        return "No running pods to audit."
+    rules = f"{broken:,} {'breaks' if broken == 1 else 'break'} a rule" if broken else "none breaks a rule"
+    better = f", and {missed:,} could now meet a preference" if missed else ""
+    return f"Of {count(audit.examined, 'running pod')}, {rules}{better}."

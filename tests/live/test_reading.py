@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+from tests.builders import apart, budget, daemon_set, node, nodes, obj
+from tests.live.harness import as_list, deployment, pod, stateful_set, until
+
+pytestmark = pytest.mark.control_plane
+
+PASSWORD = "hunter2-planted"
+
+
+def with_password(each, password=PASSWORD):
+    template = each["spec"].get("template", each)
+    for metadata in (each["metadata"], template["metadata"]):
+        metadata["annotations"] = {"example.com/login": password}
+    template["spec"]["containers"][0] |= {
+        "env": [{"name": "PASSWORD", "value": password}],
+        "command": ["login", password],
+        "args": [f"--password={password}"],
+        "livenessProbe": {"exec": {"command": ["check", password]}},
+    }
+    return each
+
+
+def test_a_plan_against_a_snapshot_is_the_plan_against_the_cluster(corner, tmp_path):
+    corner.add_nodes(*nodes(3, "abc"))
+    corner.start("scheduler")
+    web = deployment("web", 3, affinity=apart("web"))
+    others = [stateful_set("db", 2), daemon_set("agent", schedulerName="kubeplace"), budget("db", minAvailable=2)]
+    corner.apply(with_password(web), *others)
+    until(lambda: len(corner.pods(fieldSelector="status.phase=Running")) == 8)
+    snapshot = tmp_path / "cluster.yaml"
+    assert corner.run("snapshot", "--save", str(snapshot)).stderr.startswith("Reading context kubeplace-sandbox (")
+    assert "kubeplace/kube-version: v1." in snapshot.read_text()
+
+    def answer(*arguments, input=None):
+        arguments = (*arguments, "-n", corner.namespace, "-o", "json")
+        live = corner.run(*arguments, input=input)
+        saved = corner.run(*arguments, "-s", str(snapshot), account=None, input=input)
+        assert (live.returncode, json.loads(live.stdout)) == (saved.returncode, json.loads(saved.stdout))
+        return json.loads(live.stdout)
+
+    unchanged = answer("plan", "-f", "-", input=as_list(web, *others))
+    assert (unchanged["pods"], unchanged["caveats"]) == ([], [])
+    # The only change is to fields that the snapshot does not hold. The rollout then has no node to surge onto.
+    rolled = answer("plan", "-f", "-", input=as_list(with_password(web, "another")))
+    assert [(each["workload"], each["node"]) for each in rolled["pods"]] == [("Deployment/web", None)]
+    assert answer("whatif", "drain", corner.placed("db")[0], "--ignore-daemonsets")["drained"] is False
+
+
+def test_a_planted_password_appears_nowhere(corner, tmp_path):
+    corner.add_nodes(node("n1", labels={"disk": "ssd"}), node("n2"))
+    scheduler = corner.start("scheduler")
+    labels = {"app": "web", "kubeplace/required-during-execution": "true"}
+    corner.apply(
+        with_password(deployment("web", labels=labels, nodeSelector={"disk": "ssd"})),
+        with_password(pod("stuck", nodeSelector={"disk": "none"})),
+        obj("v1", "Secret", "login", stringData={"password": PASSWORD}),
+    )
+    until(lambda: corner.placed("web") and corner.message("stuck"))
+    assert corner.kubectl("get", "pod", "stuck", "-o", "json").count(PASSWORD) >= 6
+    corner.kubectl("label", "node", "n2", "disk=ssd")
+    corner.kubectl("label", "node", "n1", "disk-")
+
+    commands = [
+        ["snapshot"],
+        ["audit"],
+        ["audit", "-o", "sarif"],
+        ["explain"],
+        ["explain", "-o", "json"],
+        [
+            "whatif",
+            "restart",
+            "deployment/web",
+            "-n",
+            corner.namespace,
+            "-o",
+            "wide",
+            "--save",
+            str(tmp_path / "a.json"),
+        ],
+    ]
+    runs = [corner.run(*command) for command in commands]
+    runs.append(corner.run("enforce", "--once", "--grace=0", account="enforce"))
+    for run in runs:
+        assert run.returncode < 2 and ("stuck" in run.stdout or "web" in run.stdout), run.stderr
+    texts = [run.stdout + run.stderr for run in runs]
+    texts += [scheduler.log, corner.kubectl("get", "events"), (tmp_path / "a.json").read_text()]
+    assert [text for text in texts if PASSWORD in text] == []
+
+
+def test_a_missing_permission_is_named(corner):
+    refused = corner.run("audit", account="nobody")
+    assert refused.returncode == 2
+    assert refused.stderr.endswith("needs permission to list nodes and pods across the cluster\n")
