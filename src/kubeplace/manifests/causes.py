@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from kubeplace.manifests import limits
+
 Cause = tuple[str, int]
 """A message, and the offset in the text that it is about."""
 
@@ -19,12 +21,20 @@ ODD_SPACE = "this is a non-breaking or invisible space, as copied from a web pag
 CURLY_QUOTE = "this is a curly quote, as copied from a web page: retype it as a straight one"
 TEMPLATE = "this is an unrendered Helm template: run `helm template` on the chart, and pass its output"
 
-_ON_ERROR = (
-    (_TEMPLATE, TEMPLATE),
-    (_TAB, "this line is indented with a tab, which YAML does not allow: use spaces"),
+_PASTED = (
     (_ODD_SPACE, ODD_SPACE),
     (_DASH, "this is a long dash, as copied from a web page: retype it as `-`"),
     (_CURLY, CURLY_QUOTE),
+)
+_ON_ERROR = (
+    (_TEMPLATE, TEMPLATE),
+    (_TAB, "this line is indented with a tab, which YAML does not allow: use spaces"),
+    *_PASTED,
+    (re.compile(r"^(```)", re.MULTILINE), "this is a Markdown fence, not YAML: remove the line"),
+    (
+        re.compile(r"\A(Warning: |Error from server|error: |[EWI]\d{4} \d\d:)"),
+        "this is a message from kubectl that was saved with its output: remove it, or leave out `2>&1`",
+    ),
 )
 _LEFTOVERS = (
     (re.compile(f"[{_ODD_SPACES}]"), ODD_SPACE.replace("this is", "it holds")),
@@ -52,7 +62,14 @@ def odd_character(text: str) -> str:
     return next((advice for leftover, advice in _LEFTOVERS if leftover.search(text)), "")
 
 
+def of_key(key: str) -> str:
+    """Why an unquoted key is not what it looks like. YAML takes a non-breaking space for part of it."""
+    return next((message for pattern, message in _PASTED if pattern.match(key)), "")
+
+
 def reworded(problem: str) -> str:
+    if "nesting depth" in problem:
+        return limits.TOO_DEEP
     plain = next((words for start, words in _PROBLEMS.items() if problem.startswith(start)), None)
     return f"this is not valid YAML: {plain or problem}"
 
@@ -73,14 +90,15 @@ def of_yaml_error(text: str, index: int) -> Cause | None:
 
 def of_misreading(text: str, value: Any) -> Cause | None:
     """Why text that is valid YAML still is not what its author saved."""
-    if isinstance(value, dict) and "kind" in value:
+    kind = value.get("kind") if isinstance(value, dict) else None
+    if kind and kind not in ("L", "Li", "Lis"):
         return None
     if cause := _of_kubectl_output(text):
         return cause
-    if isinstance(value, dict) and "items" in value:
+    if isinstance(value, dict) and "items" in value and "apiVersion" in value:
         message = "this List ends before its `kind: List` line: the dump is truncated, so save it again"
         return message, len(text.rstrip())
-    for pattern, message in _ON_ERROR:
+    for pattern, message in _PASTED:
         if match := pattern.search(text):
             return message, match.start(1)
     return None

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
@@ -51,7 +51,6 @@ class _Value:
     def __init__(self, file: str, text: _Text, span: Span, head: Head | None) -> None:
         self.file, self._text, self._span = file, text, span
         self._items = head.items if head and isinstance(head.items, list) else []
-        self._last: tuple[int | None, Outline] | None = None
 
     @cached_property
     def _item_spans(self) -> list[Span]:
@@ -73,9 +72,7 @@ class _Value:
         return repeated
 
     def outline(self, item: int | None) -> Outline:
-        if self._last is None or self._last[0] != item:
-            self._last = item, self._outline(*(self._span if item is None else self._item_spans[item]))
-        return self._last[1]
+        return _recent_outline(self, *(self._span if item is None else self._item_spans[item]))
 
     def _outline(self, start: int, end: int) -> Outline:
         content = self._text.content
@@ -92,6 +89,9 @@ class _Value:
             outline.shared_lines += (line + body.count("\n"),)
         _mark(outline, len(before), len(before) + len(body))
         return outline
+
+
+_recent_outline = lru_cache(maxsize=2)(_Value._outline)
 
 
 def _mark(outline: Outline, start: int, end: int) -> None:

@@ -11,6 +11,8 @@ OBJECT_BYTES = 16 * MIB
 ALIAS_BYTES = 64 * MIB
 """What YAML aliases may add to one file."""
 DEPTH = 200
+FINDINGS = 1000
+"""For one object."""
 
 TOO_DEEP = f"this is nested more than {DEPTH} levels deep, which is past the limit"
 TOO_LARGE = f"this object is larger than the limit of {OBJECT_BYTES // MIB} MiB"

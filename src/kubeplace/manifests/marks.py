@@ -1,8 +1,11 @@
 """Where each field of one object is written. Worked out only for objects that something is said about."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import accumulate
+
+import msgspec
 
 from kubeplace.manifests.secrecy import may_show
 from kubeplace.model.findings import Location, Path
@@ -14,8 +17,7 @@ _COMMENT = re.compile(r"\s+#.*")
 Span = tuple[int, int]
 
 
-@dataclass(slots=True)
-class Mark:
+class Mark(msgspec.Struct, gc=False):
     """A value's place in the text, with its key's if it has one."""
 
     span: Span
@@ -41,7 +43,7 @@ class Outline:
     first_line: int
     root: Mark
     scalars: list[tuple[Span, Path]] = field(default_factory=list)
-    """Every value, and every key that may be part of a secret."""
+    """Every value, and every key that may be part of a secret, in the order of the text."""
     repeats: list[Repeat] = field(default_factory=list)
     template: str = ""
     shared_lines: tuple[int, ...] = ()
@@ -50,6 +52,12 @@ class Outline:
     """How much of the first line was cut off."""
     listed: int | None = None
     """The object's place in its List, if the text is that of the whole List."""
+    line_starts: list[int] = field(default_factory=list)
+    """With one more, past the end."""
+
+    def __post_init__(self) -> None:
+        if not self.line_starts:
+            self.line_starts = [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
 
     def find(self, path: Path, key: bool) -> Span:
         mark = self.root
@@ -66,31 +74,27 @@ class Outline:
 
     def location(self, span: Span, kind: str) -> Location:
         start, end = span
-        line_start = self.text.rfind("\n", 0, start) + 1
-        line_end = self.text.find("\n", start)
-        line_end = len(self.text) if line_end < 0 else line_end
-        line = self.first_line + self.text.count("\n", 0, start)
+        index = bisect_right(self.line_starts, start) - 1
+        line_start, line_end = self.line_starts[index], self.line_starts[index + 1] - 1
+        line = self.first_line + index
         hidden = line in self.shared_lines or line_end - line_start > _LONGEST_SHOWN
         shown = "" if hidden else self._masked(line_start, line_end, kind)
         column = start - line_start + 1 + (0 if line_start else self.first_column)
         end = min(end, line_start + len(shown) if shown else line_end)
         return Location(self.file, line, column, max(end - start, 1), shown, self.template)
 
-    def _masked(self, line_start: int, line_end: int, kind: str) -> str:
+    def _masked(self, low: int, high: int, kind: str) -> str:
         """The line without its comment, and with stars for every value that could be a secret."""
-        line = self.text[line_start:line_end]
-        last = 0
-        for start, end, path in self._scalars_within(line_start, line_end):
-            last = max(last, end)
+        line, last = self.text[low:high], 0
+        first = bisect_right(self.scalars, low, key=lambda scalar: scalar[0][1])
+        for (start, end), path in self.scalars[first : first + 2 * _LONGEST_SHOWN]:
+            if start >= high:
+                break
+            start, last = max(start, low) - low, min(end, high) - low
             own = self.listed is None or path[:2] == ("items", self.listed)
             if not may_show(kind if own else "", path if self.listed is None else path[2:]):
-                line = line[:start] + "*" * (end - start) + line[end:]
+                line = line[:start] + "*" * (last - start) + line[last:]
         return (line[:last] + _COMMENT.sub("", line[last:])).rstrip()
-
-    def _scalars_within(self, low: int, high: int) -> Iterator[tuple[int, int, Path]]:
-        for (start, end), path in self.scalars:
-            if start < high and end > low:
-                yield max(start, low) - low, min(end, high) - low, path
 
 
 def has_words(text: str) -> bool:

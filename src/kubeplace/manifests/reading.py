@@ -55,7 +55,7 @@ def parse(
 ) -> list[Document]:
     """The objects in YAML or JSON text."""
     try:
-        content = _without_logs(_as_utf8(text, file))
+        content = _without_logs(_as_utf8(text, file), file)
         if _LOOKS_LIKE_JSON.match(content):
             return _parse_json(content, file, namespace)
     except InputError as error:
@@ -166,12 +166,15 @@ def _as_utf8(text: str | bytes, file: str) -> bytes:
         raise InputError("this is not UTF-8 or UTF-16 text: save the file as UTF-8", Location(file, line)) from None
 
 
-def _without_logs(content: bytes) -> bytes:
+def _without_logs(content: bytes, file: str) -> bytes:
     """`kubectl cluster-info dump` puts containers' logs between its lists. Blank lines keep the line numbers."""
     parts, position = [], 0
     while (start := content.find(b"\n" + _LOGS_START, position)) >= 0:
         last_line = content.find(_LOGS_END, start)
-        end = content.find(b"\n", last_line) if last_line >= 0 else -1
+        if last_line < 0:
+            message = "the dump ends inside a container's logs: the file is truncated, so save it again"
+            raise InputError(message, Location(file, content.count(b"\n", 0, start) + 2))
+        end = content.find(b"\n", last_line)
         end = len(content) if end < 0 else end
         parts += [content[position:start], b"\n" * content.count(b"\n", start, end)]
         position = end

@@ -37,6 +37,9 @@ def may_show(kind: str, path: Path) -> bool:
     return declared == "string" or declared in _NUMBERS or any(str(step).lower() in _PLACEMENT for step in path)
 
 
-def may_show_key(path: Path, bare: bool) -> bool:
-    """A command such as `login: hunter2`, or the rest of `{value: hunter,2}`, is read by YAML as a key."""
-    return _COMMANDS.isdisjoint(path[:-1]) and not bare
+def may_show_key(path: Path, *, doubtful: bool = False) -> bool:
+    """YAML reads a command such as `login: hunter2` as a key, and so the end of `{value: hunter,2}`.
+
+    A key is `doubtful` if it has no value, or does not look like a field's name.
+    """
+    return (_FREE_TEXT if doubtful else _COMMANDS).isdisjoint(path[:-1])

@@ -8,7 +8,7 @@ import msgspec
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, StreamEndEvent
 from yaml._yaml import CParser
 
-from kubeplace.manifests import limits
+from kubeplace.manifests import causes, limits
 from kubeplace.manifests.marks import Span
 from kubeplace.manifests.scalars import as_key, resolve
 
@@ -78,14 +78,22 @@ class Builder:
         mapping: dict[str, Any] = {}
         following = self._next
         while type(event := following()) is not MappingEndEvent:
-            key = self._value(event, depth)
+            if type(event) is ScalarEvent and event.anchor is None:  # nearly every key: spare it the general case
+                self._size += _VALUE_COST + len(event.value)
+                key = scalar(event)
+            else:
+                key = self._value(event, depth)
             if key == "<<" and is_merge(event):
                 self._merge(mapping, self._value(following(), depth), event)
                 continue
             if type(key) is not str:
                 key = self._odd_key(key, event)
+            elif not key.isascii() and not getattr(event, "style", None) and (cause := causes.of_key(key)):
+                raise Refused(cause, event)
             if key in mapping:
                 self.repeats_keys = True
+                if depth == 1 and key == "items":
+                    raise Refused("a second List starts above this line: put `---` between the two", event)
             mapping[key] = self._value(following(), depth, depth == 1 and key == "items")
         self._end = event
         return mapping

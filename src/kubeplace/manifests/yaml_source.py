@@ -3,29 +3,27 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
 
 import msgspec
 import yaml
-from yaml._yaml import CParser
 
 from kubeplace.manifests import causes
 from kubeplace.manifests.document import Document
 from kubeplace.manifests.flatten import flatten
-from kubeplace.manifests.marks import Mark, Outline, Repeat, Span, has_words
-from kubeplace.manifests.scalars import as_key
-from kubeplace.manifests.secrecy import may_show_key
-from kubeplace.manifests.yaml_builder import Builder, Refused, encode, is_merge, scalar
-from kubeplace.model.findings import InputError, Location, Path
+from kubeplace.manifests.marks import Mark, Outline, Span, has_words
+from kubeplace.manifests.yaml_builder import Builder, Refused, encode
+from kubeplace.manifests.yaml_marks import marked
+from kubeplace.model.findings import InputError, Location
 
-_SEPARATOR = re.compile(r"^---[ \t]*(?:#.*)?$\n?", re.MULTILINE)
+# A byte order mark follows it where files from Windows were joined.
+_SEPARATOR = re.compile(r"^\ufeff?---[ \t]*(?:#.*)?$\n?\ufeff?", re.MULTILINE)
 _CROWDED_SEPARATOR = re.compile(r"^---", re.MULTILINE)
 _HELM_SOURCE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?# Source: (.+)")
 _MARGIN = 256
 
 
-@dataclass
+@dataclass(eq=False)
 class _Chunk:
     """The text between two separators."""
 
@@ -35,7 +33,6 @@ class _Chunk:
     item_spans: list[Span]
     has_aliases: bool = False
     repeats_keys: bool = False
-    _last: tuple[int | None, Outline] | None = None
 
     @property
     def template(self) -> str:
@@ -46,16 +43,11 @@ class _Chunk:
         return self.repeats_keys
 
     def outline(self, item: int | None) -> Outline:
-        if _RECENT and _RECENT[0] is not self:
-            _RECENT[0]._last = None
-        _RECENT[:] = [self]
-        if self._last is None or self._last[0] != item:
-            self._last = item, self._outline(item)
-        return self._last[1]
+        return _recent_outline(self, item)
 
     def _outline(self, item: int | None) -> Outline:
         if item is None:
-            return _outlined(Outline(self.file, self.text, self.first_line, Mark((0, 0)), template=self.template))
+            return marked(Outline(self.file, self.text, self.first_line, Mark((0, 0)), template=self.template))
         if self.has_aliases or item >= len(self.item_spans):
             return self._part_of_whole(item)
         start, end = self.item_spans[item]
@@ -67,7 +59,7 @@ class _Chunk:
         if outline.first_column or has_words(before):
             outline.shared_lines = (line,)
         indent = len(before) if body.startswith("{") else column
-        return _outlined(outline, " " * indent + body, len(before) - indent)
+        return marked(outline, " " * indent + body, len(before) - indent)
 
     @cached_property
     def _item_positions(self) -> list[tuple[int, int]]:
@@ -99,59 +91,7 @@ class _Chunk:
         return InputError(cause, Location(self.file, line, column, 1, template=self.template))
 
 
-_RECENT: list[_Chunk] = []
-
-
-def _outlined(outline: Outline, text: str | None = None, shift: int = 0) -> Outline:
-    following: Any = CParser(outline.text if text is None else text).get_event
-    anchors: dict[str | None, tuple[Mark, Any]] = {}
-
-    def span(event: Any) -> Span:
-        return event.start_mark.index + shift, event.end_mark.index + shift
-
-    def mark(event: Any, path: Path, key: Span | None) -> Mark:
-        if type(event) is yaml.AliasEvent:
-            return Mark(span(event), anchors[event.anchor][0].children, key)
-        made = Mark(span(event), None, key)
-        if type(event) is yaml.ScalarEvent:
-            outline.scalars.append((made.span, path))
-        else:
-            made.children = {}
-            fill = fill_mapping if type(event) is yaml.MappingStartEvent else fill_sequence
-            made.span = made.span[0], span(fill(made.children, path))[1]
-        if event.anchor:
-            anchors[event.anchor] = made, event
-        return made
-
-    def fill_sequence(children: dict[str | int, Mark], path: Path) -> Any:
-        while type(event := following()) is not yaml.SequenceEndEvent:
-            children[len(children)] = mark(event, (*path, len(children)), None)
-        return event
-
-    def fill_mapping(children: dict[str | int, Mark], path: Path) -> Any:
-        written: dict[str, Span] = {}
-        while type(event := following()) is not yaml.MappingEndEvent:
-            if is_merge(event):
-                merged = mark(following(), path, None).children or {}
-                for other in [m.children for m in reversed(merged.values())] if 0 in merged else [merged]:
-                    children.update(other or {})
-                continue
-            if type(event) is yaml.ScalarEvent and event.anchor:
-                anchors[event.anchor] = Mark(span(event)), event
-            name = as_key(scalar(anchors[event.anchor][1] if type(event) is yaml.AliasEvent else event))
-            if name in written:
-                outline.repeats.append(Repeat((*path, name), written[name], span(event)))
-            written[name] = span(event)
-            value = following()
-            bare = type(value) is yaml.ScalarEvent and not value.value and not value.style
-            if not may_show_key((*path, name), bare):
-                outline.scalars.append((written[name], (*path, name)))
-            children[name] = mark(value, (*path, name), written[name])
-        return event
-
-    following(), following()
-    outline.root = mark(following(), (), None)
-    return outline
+_recent_outline = lru_cache(maxsize=2)(_Chunk._outline)
 
 
 def documents(text: str, file: str, namespace: str, report: Callable[[InputError], None]) -> list[Document]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from kubeplace.manifests import dump
@@ -61,7 +62,7 @@ def as_data(finding: Finding) -> dict[str, Any]:
 def text(finding: Finding) -> str:
     colour, location = _COLOURS[finding.severity], finding.location
     label = f"{finding.severity}[{finding.rule}]"
-    first, *rest = wrap(f"{label}: {finding.message}", hanging="    ")
+    first, *rest = _wrapped(f"{label}: {finding.message}", "", "    ")
     lines: list[str] = [paint(label, colour, bold=True) + paint(first.removeprefix(label), bold=True)]
     lines += [paint(line, bold=True) for line in rest]
 
@@ -79,7 +80,7 @@ def text(finding: Finding) -> str:
     remarks = [*(("note", note) for note in finding.notes), *([("help", finding.help)] if finding.help else [])]
     for name, remark in remarks:
         lead = f"{gutter} = {name}: "
-        lines += wrap(remark, lead, " " * len(lead))
+        lines += _wrapped(remark, lead, " " * len(lead))
     if finding.command:
         lines.append(f"{gutter} = run: {_one_line(finding.command)}")
     return "\n".join(lines)
@@ -107,6 +108,12 @@ def _where(finding: Finding) -> str:
     place = f"{location}:{location.column}" if location.line and location.column else str(location)
     about = ", ".join(filter(None, (subject(finding), location.template and f"from {location.template}")))
     return f"{place} ({about})" if about else place
+
+
+@lru_cache(maxsize=256)
+def _wrapped(words: str, indent: str, hanging: str) -> tuple[str, ...]:
+    """Remembered, because a rule says the same of many objects and wrapping is slow."""
+    return tuple(wrap(words, indent, hanging))
 
 
 def _one_line(words: str) -> str:

@@ -10,7 +10,7 @@ from kubeplace.analysis.lint.catalogue import CHECKS, RULES, find_rule, suggest_
 from kubeplace.analysis.lint.registry import Remark
 from kubeplace.analysis.lint.subjects import Budget, Pods, Subject
 from kubeplace.analysis.lint.world import World
-from kubeplace.manifests import Document, validation
+from kubeplace.manifests import Document, limits, validation
 from kubeplace.manifests.flatten import NotAnObject
 from kubeplace.manifests.secrecy import may_show_key
 from kubeplace.model.findings import Finding, InputError, Location, Path, Severity
@@ -21,8 +21,6 @@ from kubeplace.model.pod import Pod
 from kubeplace.model.policy import PodDisruptionBudget
 from kubeplace.model.workloads import Workload
 
-_MOST_FINDINGS = 1000
-"""For one object."""
 IGNORE = "kubeplace/ignore"
 """An annotation that lists rules to skip for its object, with commas between. Errors cannot be skipped this way."""
 
@@ -75,11 +73,11 @@ def lint(
     for entry in entries:
         findings += _by_rules(entry, world, wanted)
 
-    files = {file: index for index, file in enumerate(dict.fromkeys(document.file for document in manifests))}
+    cluster_files = {document.file for document in snapshot or ()}
 
-    def position(finding: Finding) -> tuple[int, str, int, int]:
+    def position(finding: Finding) -> tuple[bool, str, int, int]:
         location = finding.location or Location("")
-        return files.get(location.file, len(files)), location.file, location.line, location.column
+        return location.file in cluster_files, location.file, location.line, location.column
 
     return sorted((finding for finding in findings if finding.rule in wanted), key=position)
 
@@ -130,8 +128,14 @@ def _finding(document: Document, rule: str, severity: Severity, remark: Remark, 
 
 def _as_written(entry: _Entry) -> Iterator[Finding]:
     document = entry.document
-    for path, first, second in document.repeated_keys():
-        key = f"`{path[-1]}`" if may_show_key(path, False) else "this key"
+    repeats = document.repeated_keys()[: limits.FINDINGS]
+    top = [second for path, _, second in repeats if len(path) == 1]
+    if len(top) > 1 and any(path == ("kind",) for path, _, _ in repeats):
+        remark = Remark((), "another object starts here, and replaces the one above it", "put `---` between the two")
+        yield _finding(document, "duplicate-key", "warning", remark, top[0])
+        repeats = [repeat for repeat in repeats if len(repeat[0]) > 1]
+    for path, first, second in repeats:
+        key = f"`{path[-1]}`" if may_show_key(path) else "this key"
         remark = Remark(path, f"{key} is written twice, so the one on line {first.line} is dropped", "merge the two")
         yield _finding(document, "duplicate-key", "warning", remark, second)
     for name in [name for name in entry.ignored if name not in RULES][:1]:
@@ -151,7 +155,7 @@ def _by_rules(entry: _Entry, world: World, wanted: set[str]) -> Iterator[Finding
             continue
         assert rule.check is not None
         for remark in rule.check(entry.subject, world):
-            if len(faulty) > _MOST_FINDINGS:
+            if len(faulty) >= limits.FINDINGS:
                 return
             if any(a[: len(b)] == b[: len(a)] for a in remark.rests_on or (remark.path,) for b in faulty):
                 continue

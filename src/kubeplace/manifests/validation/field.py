@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from kubeplace.manifests import limits
 from kubeplace.manifests.causes import odd_character
 from kubeplace.manifests.objects import dotted
 from kubeplace.manifests.secrecy import may_show
@@ -36,6 +37,10 @@ class Inspection:
     """Fields that were taken out or were perhaps meant. Whatever follows from their absence is no new fault."""
     misspelt: dict[Path, str] = field(default_factory=dict)
     """How each field that was given its proper name is written."""
+
+    @property
+    def full(self) -> bool:
+        return len(self.faults) >= limits.FINDINGS
 
     def as_written(self, path: Path) -> Path:
         return tuple(self.misspelt.get(path[: depth + 1], step) for depth, step in enumerate(path))
@@ -147,7 +152,9 @@ class Field:
     ) -> None:
         """`given` holds the other fields that the judgement rests on."""
         inspection, path = self.inspection, self.path
-        if not any(inspection.touches(place) for place in (path, *(other.path for other in given))):
+        if not inspection.full and not any(
+            inspection.touches(place) for place in (path, *(other.path for other in given))
+        ):
             inspection.faults.append(Fault(rule, path, message, help, key))
 
     def invalid(self, complaint: str, help: str = "") -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from kubeplace.manifests.causes import odd_character
 from kubeplace.manifests.objects import TYPE_WORDS, dotted
 from kubeplace.manifests.schema import schema
-from kubeplace.manifests.secrecy import may_show, may_show_key
+from kubeplace.manifests.secrecy import may_show_key
 from kubeplace.manifests.validation.field import Fault, Inspection, choice_of, label_of, quoted
 from kubeplace.model.findings import Path
 from kubeplace.model.quantity import milli
@@ -45,7 +45,6 @@ _MISTAKES = {
         "nodeSelectorTerms",
     ): "a preferred term has one `preference`, with `matchExpressions` in it",
 }
-_MOST_FAULTS = 1000
 
 
 class Shapes:
@@ -153,8 +152,7 @@ class Shapes:
 
     def _unknown(self, data: dict[str, Any], key: str, name: str, path: Path) -> None:
         value, here = data.pop(key), (*path, key)
-        if len(self._inspection.faults) > _MOST_FAULTS:
-            self._inspection.unsure.add(())
+        if self._inspection.full:
             return
         fields = self._types[name]
         odd = odd_character(key)
@@ -180,7 +178,7 @@ class Shapes:
         else:
             advice = odd or (f"the fields here are {choice_of(list(fields))}" if len(fields) <= 8 else "")
             advice = advice.replace("` or `", "` and `")
-        public = may_show(self._inspection.kind, here) or (may_show_key(here, False) and key.isidentifier())
+        public = may_show_key(here, doubtful=not key.isidentifier())
         within = f" in {label_of(path)}" if path else ""
         message = f"unknown field {quoted(key)}{within}" if public or meant else f"unknown field{within}"
         self._inspection.faults.append(Fault("unknown-field", here, message, advice, key=True))
@@ -215,8 +213,9 @@ class Shapes:
         return [place for _, place in sorted(found, key=lambda pair: pair[0])]
 
     def _fault(self, rule: str, path: Path, message: str, advice: str = "") -> bool:
-        self._inspection.faults.append(Fault(rule, path, message, advice))
-        self._inspection.unsure.add(path)
+        if not self._inspection.full:
+            self._inspection.faults.append(Fault(rule, path, message, advice))
+            self._inspection.unsure.add(path)
         return False
 
 
