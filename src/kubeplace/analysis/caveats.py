@@ -12,6 +12,7 @@ from kubeplace.model.policy import HorizontalPodAutoscaler, Namespace, ResourceQ
 from kubeplace.model.versions import NEWEST, OLDEST, parse_version
 from kubeplace.model.words import count, listed
 from kubeplace.model.workloads import Workload
+from kubeplace.scheduler.cycle import MODELLED_SCHEDULERS
 from kubeplace.simulation.loop import Simulation
 
 _WEBHOOKS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicyBinding")
@@ -73,9 +74,9 @@ def _pods(inputs: Inputs, simulation: Simulation) -> Iterator[str]:
     if claiming:
         yield f"resource claims are not modelled: the pods of {listed(list(claiming))} are placed as if they had none"
     for name, titles in foreign.items():
-        if name != DEFAULT_SCHEDULER:
+        if name not in MODELLED_SCHEDULERS:
             yield f"the scheduler {name} is not modelled: the pods of {listed(list(titles))} are left to it"
-        elif name not in profiles:
+        elif inputs.config:
             yield f"the scheduler configuration has no profile {name}, so its pods get the default profile"
     by_labels = any(term.namespace_selector and term.namespace_selector.expressions for s in shapes for term in s.terms)
     if by_labels and not cluster.has(Namespace):

@@ -85,6 +85,16 @@ class Sources:
         """None for all."""
         return None if self.all_namespaces else self.namespace
 
+    @property
+    def flags(self) -> list[str]:
+        """The flags that give another command the same inputs, but for the seed."""
+        repeated = {"-s": self.snapshot, "-f": self.filename, "-k": self.kustomize}
+        single = {"-n": self.namespace, "--kubeconfig": self.kubeconfig, "--context": self.context}
+        single |= {"--scheduler-config": self.scheduler_config, "--kube-version": self.kube_version}
+        words = [word for flag, values in repeated.items() for value in values for word in (flag, value)]
+        words += [word for flag, value in single.items() if value for word in (flag, value)]
+        return words + ["-R"] * self.recursive + ["--in-cluster"] * self.in_cluster
+
     def read(self, *, live: bool = True) -> "Inputs":
         """Read the files. Without -s, and unless `live` is off, read the cluster of the kubeconfig."""
         from kubeplace.analysis.inputs import Inputs

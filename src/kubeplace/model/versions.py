@@ -12,6 +12,7 @@ OLDEST, DEFAULT, NEWEST = 30, 34, 36
 _SINCE = {
     "affinity_label_keys": (31, 0),
     "sidecars_in_scored_usage": (31, 0),
+    "local_volumes_filter_only": (31, 0),
     "narrowed_nodes_counted": (32, 0),
     "balance_skips_best_effort": (33, 0),
     "volume_affinity_reworded": (33, 0),
@@ -38,6 +39,8 @@ class Features:
     """matchLabelKeys and mismatchLabelKeys of pod affinity terms take effect."""
     sidecars_in_scored_usage: bool
     """NodeResourcesFit's score adds a placed pod's sidecars to its containers, not to its init containers."""
+    local_volumes_filter_only: bool
+    """A volume's hostname affinity does not narrow the nodes before the filters run."""
     narrowed_nodes_counted: bool
     """Nodes that matchFields rules out get an entry in the failure message."""
     balance_skips_best_effort: bool

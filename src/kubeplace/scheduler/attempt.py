@@ -8,9 +8,8 @@ import numpy as np
 
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.evaluation import Evaluation, in_order, pre_filter
-from kubeplace.scheduler.framework import Feasible, Rule
+from kubeplace.scheduler.framework import Feasible, NamedNodesRule, Rule
 from kubeplace.scheduler.nodes import Column, Mask
-from kubeplace.scheduler.plugins.node_affinity import NamedNodesRule
 from kubeplace.scheduler.pods import PodInfo
 
 
@@ -94,6 +93,21 @@ class Attempt:
         for rule in self.rules:
             mask = mask & rule.possible()
         return self.rejection is not None or not mask.any()
+
+    def room(self) -> Column | None:
+        """How many replicas in a row each node would take, or None if only placing them can tell."""
+        if not self.info.is_replica or self.rejection or self.cluster.pods.nominated or self.evaluation.score_error():
+            return None
+        room = np.where(self.cluster.nodes.present, np.inf, 0)
+        for rule in self.rules:
+            if (own := rule.room()) is None:
+                return None
+            room = np.minimum(room, own)
+        return room
+
+    def fill(self, room: Column) -> None:
+        """Imagine `room` used up. Only this template's rules learn of it, so drop the scheduler afterwards."""
+        self.evaluation.replay((self.info, row, int(room[row])) for row in np.flatnonzero(room).tolist())
 
     def scores(self) -> dict[str, Column]:
         """Each plugin's weighted score for each of `feasible().rows`."""

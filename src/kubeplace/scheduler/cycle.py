@@ -23,6 +23,8 @@ from kubeplace.scheduler.preemption import (
 from kubeplace.scheduler.profile import SchedulerConfig, default_config
 
 GATED = "Scheduling is blocked due to non-empty scheduling gates"
+MODELLED_SCHEDULERS = (DEFAULT_SCHEDULER, "kubeplace", "")
+"""Names that get the default profile when the configuration has none for them."""
 _DEFAULT = default_config()
 _EVALUATIONS_KEPT = 64
 
@@ -55,12 +57,12 @@ class Scheduler:
         self._evaluations: dict[Hashable, Evaluation] = {}
 
     def holds_back(self, info: PodInfo) -> str | None:
-        """Why the pod is never attempted, if it is not. A configuration without the default profile runs beside it."""
+        """Why the pod is never attempted, if it is not."""
         spec = info.pod.spec
         profile = self.config.profiles.get(spec.scheduler_name)
         if spec.scheduling_gates and (profile is None or profile.honours_gates):
             return GATED
-        if profile is None and spec.scheduler_name not in (DEFAULT_SCHEDULER, ""):
+        if profile is None and spec.scheduler_name not in MODELLED_SCHEDULERS:
             return f"left to the scheduler {spec.scheduler_name}, which is not modelled"
         return None
 

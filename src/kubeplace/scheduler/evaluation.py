@@ -1,14 +1,13 @@
 """The rules and scorers of one pod template, kept current while its replicas are placed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.framework import Feasible, Plugin, Rejection, Rule, Scorer, Scores
+from kubeplace.scheduler.framework import Feasible, NamedNodesRule, Plugin, Rejection, Rule, Scorer, Scores
 from kubeplace.scheduler.nodes import Mask
-from kubeplace.scheduler.plugins.node_affinity import NamedNodesRule
 from kubeplace.scheduler.pods import PodInfo
 from kubeplace.scheduler.profile import Profile
 
@@ -34,6 +33,13 @@ def in_order(profile: Profile, results: Prefiltered) -> tuple[list[Rule], Reject
             rejection = rejection or result
         elif result and isinstance(result[0], NamedNodesRule):
             rules.append(result[0])
+            if not set.intersection(*(set(rule.names) for rule in rules if isinstance(rule, NamedNodesRule))):
+                who = (
+                    f"(s) [{' '.join(rule.plugin for rule in rules)}] simultaneously"
+                    if rules[1:]
+                    else f" {plugin.name}"
+                )
+                rejection = rejection or Rejection(plugin.name, f"node(s) didn't satisfy plugin{who}")
     for plugin in profile.filters:
         result = results.get(plugin.name)
         if result and not isinstance(result, Rejection):
@@ -64,7 +70,12 @@ class Evaluation:
         cluster = self._cluster
         if self._epoch != cluster.epoch or cluster.pods.clock - self._clock > _MOST_REPLAYED:
             return False
-        for other, row, delta in cluster.pods.changes_since(self._clock) or ():
+        self.replay(cluster.pods.changes_since(self._clock) or ())
+        self._clock = cluster.pods.clock
+        return True
+
+    def replay(self, changes: Iterable[tuple[PodInfo, int, int]]) -> None:
+        for other, row, delta in changes:
             for rule in self._dynamic:
                 if rule.update(other, row, delta):
                     self._stale = True
@@ -73,8 +84,6 @@ class Evaluation:
             for _, _, scorer in self._scorers or ():
                 scorer.update(other, row, delta)
             self.victims.pop(row, None)
-        self._clock = cluster.pods.clock
-        return True
 
     def feasible(self) -> Feasible:
         if self._stale or self._feasible is None:

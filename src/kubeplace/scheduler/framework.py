@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from kubeplace.model.affinity import REQUIRED
 from kubeplace.model.findings import Path
 from kubeplace.model.words import listed
 from kubeplace.scheduler.cluster import Cluster
@@ -82,6 +83,20 @@ class Rule:
     def parts(self) -> list["Rule"]:
         """Finer rules that together exclude the same nodes, for diagnosis."""
         return [self]
+
+
+class NamedNodesRule(Rule):
+    """A PreFilterResult: only these nodes are looked at by any filter. A plugin returns it as its first rule."""
+
+    def __init__(self, cluster: Cluster, names: list[str], plugin: str = "NodeAffinity") -> None:
+        nodes = cluster.nodes
+        super().__init__(cluster, nodes.mask_of(nodes.row_of[name] for name in names if name in nodes.row_of))
+        self.names, self.plugin = names, plugin
+        self.reason = f"node(s) didn't satisfy plugin(s) [{plugin}]"
+        self.path = ("affinity", "nodeAffinity", REQUIRED) if plugin == "NodeAffinity" else ("volumes",)
+
+    def evidence(self, row: int) -> str:
+        return f"is not {listed(self.names, last='or')}, which the pod is pinned to"
 
 
 class Rejection(NamedTuple):

@@ -51,9 +51,7 @@ class Simulation:
     ) -> None:
         self.cluster, self.seed = cluster, seed
         self.scheduler = Scheduler(cluster, config, seed, lambda budget: disruption.status(cluster, budget).allowed)
-        self.server = Server(
-            self.scheduler, after.clock + _HOUR if after else _start(cluster), after.serial if after else 0
-        )
+        self.server = Server(self.scheduler, after.clock if after else _start(cluster), after.serial if after else 0)
         self.originals: dict[Key, Pod | None] = {}
         """Each pod that has changed, as it was at first; None for one that did not exist."""
         self.on_decision: Callable[[Decision], None] | None = None
@@ -96,11 +94,16 @@ class Simulation:
 
     @contextmanager
     def trial(self, seed: int | None = None) -> Iterator["Simulation"]:
-        """A simulation that goes on from here, and whose changes are undone on leaving."""
+        """A simulation that goes on from here, and whose changes are undone on leaving.
+
+        Without a seed of its own it makes the draws that this one would have made.
+        """
         with self.cluster.trial():
             child = Simulation(
                 self.cluster, self.scheduler.config, self.seed if seed is None else seed, after=self.server
             )
+            if seed is None:
+                child.scheduler.random.setstate(self.scheduler.random.getstate())
             child.server.refusals |= self.server.refusals
             child._daemon_nodes |= self._daemon_nodes
             yield child
@@ -112,7 +115,9 @@ class Simulation:
             self._run_scheduler()
             self.server.tick()
             if not (self._dirty or self._paused or self._taints.dirty or self._taints.wait()):
-                return
+                break
+        # Whatever is done next is done later, which is what makes these pods the older ones in a scale-down.
+        self.server.tick(_HOUR)
 
     def carry_out(self, decision: Decision) -> None:
         cluster, server, info = self.cluster, self.server, decision.attempt.info

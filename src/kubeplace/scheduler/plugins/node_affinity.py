@@ -10,13 +10,11 @@ from kubeplace.model.labels import is_label_value
 from kubeplace.model.meta import Expression
 from kubeplace.model.node import Node
 from kubeplace.model.selectors import describe, equalities, parse_int64, parses, satisfies
-from kubeplace.model.words import listed
 from kubeplace.scheduler.arguments import NodeAffinityArgs
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.framework import Plugin, Rejection, RelativeScorer, Rule, Scorer
+from kubeplace.scheduler.framework import NamedNodesRule, Plugin, Rejection, RelativeScorer, Rule, Scorer
 from kubeplace.scheduler.pods import PodInfo
 
-_REQUIRED_PATH = ("affinity", "nodeAffinity", REQUIRED)
 _NOT_INTEGER = "for 'Gt', 'Lt' operators, the value must be an integer"
 _BAD_VALUE = (
     "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', and must start and "
@@ -28,21 +26,6 @@ _BAD_VALUE = (
 class _AffinityRule(Rule):
     plugin = "NodeAffinity"
     reason = "node(s) didn't match Pod's node affinity/selector"
-
-
-class NamedNodesRule(_AffinityRule):
-    """The PreFilterResult: every term names its nodes, so the others are not looked at by any filter."""
-
-    reason = "node(s) didn't satisfy plugin(s) [NodeAffinity]"
-    path = _REQUIRED_PATH
-
-    def __init__(self, cluster: Cluster, names: list[str]) -> None:
-        nodes = cluster.nodes
-        super().__init__(cluster, nodes.mask_of(nodes.row_of[name] for name in names if name in nodes.row_of))
-        self.names = names
-
-    def evidence(self, row: int) -> str:
-        return f"is not {listed(self.names, last='or')}, which the pod is pinned to"
 
 
 class LabelRule(_AffinityRule):
@@ -62,7 +45,7 @@ class LabelRule(_AffinityRule):
 class TermsRule(_AffinityRule):
     """Required node affinity: a node must meet one of the terms."""
 
-    path = _REQUIRED_PATH
+    path = ("affinity", "nodeAffinity", REQUIRED)
 
     def __init__(self, cluster: Cluster, selector: NodeSelector) -> None:
         super().__init__(cluster, cluster.nodes.selected_by(selector))
@@ -101,7 +84,7 @@ class NodeAffinity(Plugin):
         if required and (names := _named_nodes(required)) is not None:
             if not names:
                 return Rejection(self.name, "pod affinity terms conflict")
-            rules.append(NamedNodesRule(cluster, names))
+            rules.append(NamedNodesRule(cluster, names, self.name))
         if self._added.required:
             rules.append(AddedAffinityRule(cluster, self._added.required))
         rules += [LabelRule(cluster, pair, ("nodeSelector", pair.key)) for pair in equalities(spec.node_selector)]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kubeplace.model.meta import Key
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.framework import Plugin, Rule, pod_names
 from kubeplace.scheduler.nodes import Mask
@@ -21,18 +22,30 @@ class PortRule(Rule):
         users = cluster.pods.port_users.get((port.protocol, port.port), {})
         rows = {key: row for (key, theirs), row in users.items() if port.clashes(theirs)}
         self._users = np.bincount(np.fromiter(rows.values(), np.intp), minlength=cluster.nodes.size)
+        self._lifted: set[Key] = set()
+        self._freed: set[HostPort] = set()
 
     def passes(self) -> Mask:
         return self._users == 0  # type: ignore[no-any-return]
 
     def passes_at(self, row: int) -> bool:
-        return not self._users[row]
+        if not self._freed or not self._users[row]:
+            return not self._users[row]
+        # Upstream keeps a node's ports as a set, so lifting one of two pods that share a port frees it.
+        others = self.blockers(row)
+        held = {port for other in others for port in other.shape.ports if self.port.clashes(port)}
+        return held <= self._freed and int(self._users[row]) <= sum(other.key not in self._lifted for other in others)
 
     def update(self, other: PodInfo, row: int, delta: int) -> bool:
         clashes = any(map(self.port.clashes, other.shape.ports))
         if clashes:
             self._users[row] += delta
         return clashes
+
+    def suppose(self, other: PodInfo, row: int, delta: int) -> None:
+        if self.update(other, row, delta) and other.pod.spec.node_name:
+            self._lifted ^= {other.key}
+            (self._freed.update if delta < 0 else self._freed.difference_update)(other.shape.ports)
 
     def blockers(self, row: int) -> list[PodInfo]:
         others = self.cluster.pods.on(self.cluster.nodes.by_row[row].name)

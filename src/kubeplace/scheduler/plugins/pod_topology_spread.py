@@ -14,7 +14,7 @@ from kubeplace.model.workloads import ReplicaSet, ReplicationController, Statefu
 from kubeplace.scheduler.arguments import PodTopologySpreadArgs
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.framework import MAX_SCORE, Feasible, Plugin, Rule, Scorer, Scores, largest, smallest
-from kubeplace.scheduler.nodes import Column, Mask
+from kubeplace.scheduler.nodes import Column, Mask, Rows
 from kubeplace.scheduler.owners import owner_of
 from kubeplace.scheduler.pods import PodInfo
 
@@ -44,6 +44,12 @@ class Spread:
         if rows := [row for group in groups if not group.terminating for row in group.rows.values()]:
             placed = np.array(rows)
             np.add.at(self.counts, placed if by_node else self.domains.of[placed[self.eligible[placed]]], 1.0)
+
+    def existing(self) -> Rows:
+        """The domains that have an eligible node."""
+        exists = np.zeros(len(self.domains.values), bool)
+        exists[self.domains.of[self.eligible]] = True
+        return exists.nonzero()[0]
 
     def selects(self, other: PodInfo) -> bool:
         group = other.group
@@ -83,10 +89,7 @@ class SkewRule(Rule):
         super().__init__(cluster)
         self.spread, self.path = spread, spread.path
         self.counts_itself = spread.selects(info)
-        exists = np.zeros(len(spread.counts), bool)
-        exists[spread.domains.of[spread.eligible]] = True
-        self.existing = exists.nonzero()[0]
-        """The domains that have an eligible node."""
+        self.existing = spread.existing()
         self.too_few_domains = len(self.existing) < (spread.constraint.min_domains or 1)
 
     @property
@@ -191,13 +194,13 @@ class PodTopologySpread(Plugin):
         self._defaults = _SYSTEM_DEFAULTS if self._system else args.default_constraints
 
     def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule]:
-        constraints = list(self._constraints(info, cluster, hard=True))
+        constraints = self._constraints(info, cluster, hard=True)
         keyed = _with_every_key(constraints, cluster)
         spreads = [Spread(each, info, cluster, keyed, by_node=False) for each in constraints]
         return [rule for each in spreads for rule in (TopologyKeyRule(cluster, each), SkewRule(cluster, each, info))]
 
     def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer | None:
-        constraints = list(self._constraints(info, cluster, hard=False))
+        constraints = self._constraints(info, cluster, hard=False)
         if not constraints:
             return None
         keys_required = bool(info.shape.spec.topology_spread_constraints) or not self._system
@@ -205,19 +208,30 @@ class PodTopologySpread(Plugin):
         spreads = [Spread(each, info, cluster, keyed, by_node=each[0].topology_key == HOSTNAME) for each in constraints]
         return _SpreadScorer(spreads, keyed if keys_required else None)
 
-    def _constraints(self, info: PodInfo, cluster: Cluster, *, hard: bool) -> Iterator[_Resolved]:
-        own = info.shape.spec.topology_spread_constraints
-        for position, constraint in enumerate(own):
-            if constraint.hard == hard:
-                selector = compile_selector(constraint.label_selector)
-                if selector is not None:
-                    selector = selector.plus(
-                        label_key_expressions(constraint.match_label_keys, "In", info.group.labels)
-                    )
-                yield constraint, selector, ("topologySpreadConstraints", position)
-        defaults = [] if own else [constraint for constraint in self._defaults if constraint.hard == hard]
+    def _constraints(self, info: PodInfo, cluster: Cluster, *, hard: bool) -> list[_Resolved]:
+        if info.shape.spec.topology_spread_constraints:
+            return list(_own_constraints(info, hard=hard))
+        defaults = [constraint for constraint in self._defaults if constraint.hard == hard]
         if defaults and (selector := _default_selector(info, cluster)).expressions:
-            yield from ((constraint, selector, ()) for constraint in defaults)
+            return [(constraint, selector, ()) for constraint in defaults]
+        return []
+
+
+def own_spreads(info: PodInfo, cluster: Cluster) -> Iterator[Spread]:
+    """The count by domain for each of a pod's own constraints, hard or soft. A placed pod counts itself."""
+    for hard in (True, False):
+        constraints = list(_own_constraints(info, hard=hard))
+        keyed = _with_every_key(constraints, cluster)
+        yield from (Spread(each, info, cluster, keyed, by_node=False) for each in constraints)
+
+
+def _own_constraints(info: PodInfo, *, hard: bool) -> Iterator[_Resolved]:
+    for position, constraint in enumerate(info.shape.spec.topology_spread_constraints):
+        if constraint.hard == hard:
+            selector = compile_selector(constraint.label_selector)
+            if selector is not None:
+                selector = selector.plus(label_key_expressions(constraint.match_label_keys, "In", info.group.labels))
+            yield constraint, selector, ("topologySpreadConstraints", position)
 
 
 def _with_every_key(constraints: list[_Resolved], cluster: Cluster) -> Mask:

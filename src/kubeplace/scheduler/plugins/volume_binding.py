@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kubeplace.model.affinity import NodeSelector, NodeSelectorTerm
+from kubeplace.model.labels import HOSTNAME
 from kubeplace.model.meta import Expression
 from kubeplace.model.quantity import milli
 from kubeplace.model.selectors import compile_selector, describe_term
@@ -19,7 +20,7 @@ from kubeplace.model.storage import (
     StorageClass,
 )
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.framework import Plugin, Rejection, Rule
+from kubeplace.scheduler.framework import NamedNodesRule, Plugin, Rejection, Rule
 from kubeplace.scheduler.nodes import Mask, NodeTable, Rows
 from kubeplace.scheduler.pods import PodInfo
 
@@ -142,7 +143,11 @@ class VolumeBinding(Plugin):
                 evidence = f"cannot reach the volume {name} of the claim {claim.name}, which needs {where}"
                 affinity.refuse(undecided & ~_reach(volume, cluster.nodes), claim, evidence)
         delayed = [DelayedBindingRule(cluster, waiting, storage)] if waiting else []
-        return [rule for rule in (affinity, *delayed, storage, missing) if rule.causes or rule in delayed]
+        rules: list[Rule] = [r for r in (affinity, *delayed, storage, missing) if r.causes or r in delayed]
+        if not cluster.features.local_volumes_filter_only and not missing.causes:
+            hosts = [named for claim in claims if claim.bound and (named := _hosts(claim, cluster))]
+            rules[:0] = [NamedNodesRule(cluster, sorted(set.intersection(*hosts)), self.name)] if hosts else []
+        return rules
 
 
 def is_delayed(claim: PersistentVolumeClaim, cluster: Cluster) -> bool:
@@ -215,6 +220,17 @@ def _reach(volume: PersistentVolume, nodes: NodeTable) -> Mask:
     if any(term.match_fields for term in required.node_selector_terms):
         required = NodeSelector(tuple(NodeSelectorTerm(t.match_expressions) for t in required.node_selector_terms))
     return nodes.selected_by(required)
+
+
+def _hosts(claim: PersistentVolumeClaim, cluster: Cluster) -> set[str]:
+    """Mirrors GetLocalPersistentVolumeNodeNames."""
+    volume = cluster.get(PersistentVolume, "", claim.spec.volume_name)
+    required = volume.spec.node_affinity.required if volume else None
+    hosts: set[str] = set()
+    for term in required.node_selector_terms if required else ():
+        named = [set(each.values) for each in term.match_expressions if (each.key, each.operator) == (HOSTNAME, "In")]
+        hosts |= set.intersection(*named) if named else set()
+    return hosts
 
 
 def _with_capacity(claim: PersistentVolumeClaim, cluster: Cluster) -> Mask:

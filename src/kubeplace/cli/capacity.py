@@ -1,0 +1,32 @@
+import sys
+
+import click
+
+from kubeplace.analysis.capacity import capacity
+from kubeplace.analysis.lookup import references
+from kubeplace.cli import options
+from kubeplace.report.capacity import capacity_data, capacity_text
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="[TYPE/]NAME")
+@options.sources
+@options.output("wide", "json", "yaml")
+def command(words: tuple[str, ...], sources: options.Sources, output: str) -> None:
+    """Say how many more replicas fit under every rule, where, and what runs out.
+
+    Manifests given with -f are applied first. Exit status 1 means that none fits.
+
+    \b
+    Example:
+      kubeplace capacity deployment/web -s cluster.yaml
+    """
+    names = references(words)
+    if len(names) != 1:
+        raise click.UsageError("name one workload or pod")
+    result = capacity(sources.read(), names[0])
+    if output in ("json", "yaml"):
+        options.echo_data(capacity_data(result), output)
+    else:
+        options.echo(capacity_text(result, wide=output == "wide"))
+    sys.exit(0 if result.ok else 1)

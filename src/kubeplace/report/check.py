@@ -1,0 +1,80 @@
+"""`check` as text and as data."""
+
+from typing import Any
+
+from kubeplace.analysis.check import Check, Row
+from kubeplace.analysis.check.run import Cell
+from kubeplace.model.words import count
+from kubeplace.report import findings
+from kubeplace.report.explain import caveat_text
+from kubeplace.report.terminal import Styled, paint, table, wrap
+
+_MOST_ROWS, _MOST_FINDINGS, _MOST_INFO = 60, 30, 10
+
+
+def check_text(check: Check, *, wide: bool = False) -> list[str]:
+    if not check.rows:
+        return ["There is no workload to check.", *caveat_text(check.caveats)]
+    failures = [each for each in check.findings if each.severity != "info"]
+    advice = [each for each in check.findings if each.severity == "info"]
+    lines = _table(check, wide)
+    for finding in failures if wide else failures[:_MOST_FINDINGS]:
+        lines += ["", Styled(findings.text(finding))]
+    if advice:
+        lines += ["", paint("Worth knowing:", "cyan")]
+        for finding in advice if wide else advice[:_MOST_INFO]:
+            lines += wrap(finding.message, "  - ", "    ")
+    left_out = 0 if wide else max(len(failures) - _MOST_FINDINGS, 0) + max(len(advice) - _MOST_INFO, 0)
+    lines += ["", f"{count(left_out, 'more finding')}: -o wide lists them."] * bool(left_out)
+    failing = sum(map(_fails, check.rows))
+    verdict = f"{failing:,} of {count(len(check.rows), 'workload')} fail{'s' * (failing == 1)}"
+    verdict = verdict if failing else f"{count(len(check.rows), 'workload')} pass{'es' * (len(check.rows) == 1)}"
+    tried = f"{count(check.tried, 'scenario')}, {count(check.runs, 'run')}"
+    return [*lines, "", paint(f"{verdict} ({tried}).", "red" if failing else "green"), *caveat_text(check.caveats)]
+
+
+def check_data(check: Check) -> dict[str, Any]:
+    workloads = [
+        {
+            "kind": row.kind,
+            "namespace": row.namespace,
+            "name": row.name,
+            "scenarios": {
+                name: {"verdict": cell.verdict, "failedRuns": cell.failed_runs, "runs": max(cell.runs, check.runs)}
+                for name in check.scenarios
+                if (cell := row.cells.get(name))
+            },
+        }
+        for row in check.rows
+    ]
+    found = [findings.as_data(finding) for finding in check.findings]
+    return {"ok": check.ok, "workloads": workloads, "findings": found, "caveats": check.caveats}
+
+
+def cell_text(cell: Cell | None) -> str:
+    if cell is None:
+        return "-"
+    if cell.verdict != "fail":
+        return cell.verdict
+    return "FAIL" if cell.failed_runs == cell.runs else f"FAIL {cell.failed_runs}/{cell.runs}"
+
+
+def _table(check: Check, wide: bool) -> list[str]:
+    shown = check.rows if wide or len(check.rows) <= _MOST_ROWS else [*filter(_fails, check.rows)][:_MOST_ROWS]
+    columns = [name for name in check.scenarios if any(name in row.cells for row in check.rows)]
+    namespaced = any(row.namespace != "default" for row in shown)
+    rows = [["NAMESPACE"] * namespaced + ["WORKLOAD", *(name.upper() for name in columns)]]
+    for row in shown:
+        cells = [_painted(row.cells.get(name)) for name in columns]
+        rows.append([row.namespace] * namespaced + [f"{row.kind}/{row.name}", *cells])
+    rest = len(check.rows) - len(shown)
+    more = f"{'and ' * bool(shown)}{count(rest, 'more workload' if shown else 'workload')} (-o wide lists them)"
+    return (table(rows) if shown else []) + [more] * bool(rest)
+
+
+def _painted(cell: Cell | None) -> str:
+    return paint(cell_text(cell), {"ok": "green", "info": "cyan", "fail": "red"}[cell.verdict]) if cell else "-"
+
+
+def _fails(row: Row) -> bool:
+    return any(cell.verdict == "fail" for cell in row.cells.values())
