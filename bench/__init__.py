@@ -1,0 +1,1 @@
+"""kubeplace's benchmark. It needs Linux. `make bench ARGS=--help` lists its parts."""

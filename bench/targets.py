@@ -1,0 +1,87 @@
+"""Whole commands at the sizes that the project promises, some beside a yardstick."""
+
+import json
+from functools import partial
+
+import yaml
+
+from bench.clusters import App, Data, cluster, requesting, workloads
+from bench.engine import cluster_of
+from bench.recount import expect
+from bench.runner import Measurement, Runner
+
+# The call alone, without Python's start or the freeing of the result.
+_JSON_LOAD = """
+import json, sys, time
+start = time.perf_counter()
+data = json.load(open(sys.argv[1]))
+print(time.perf_counter() - start)
+"""
+
+
+def _plan(shape: str, state: str, pods: int, target: str, runner: Runner) -> Data:
+    onto, pods = cluster_of(runner.size(5000), state), runner.size(pods)
+    run = runner.place(shape, onto.objects, workloads(shape, pods, onto))
+    work = f"plan of {pods:,} `{shape}` pods on {len(onto.nodes):,} {state} nodes"
+    return {"work": work, "cost": run.cost, "target": target}
+
+
+def _explain(runner: Runner) -> Data:
+    full = cluster(runner.size(5000), runner.size(150_000))
+    path = runner.write("explain-snapshot.json", full.objects)
+    name = next(pod for pod in full.pods if "podAntiAffinity" in pod["spec"].get("affinity", ()))["metadata"]["name"]
+    run = runner.kubeplace("explain", "-s", path, f"pod/{name}")
+    expect("the pod is named", name.encode() in run.output, True)
+    seconds = float(runner.python("-c", _JSON_LOAD, path).output)
+    work = f"explain of one pod among {len(full.pods):,} ({path.stat().st_size / 1e6:.0f} MB)"
+    return {"work": work, "cost": run.cost, "yardstick": ["`json.load`", seconds], "target": "at most 3 times"}
+
+
+def _demo(runner: Runner) -> Data:
+    run = runner.kubeplace("plan", "-s", "examples/cluster.yaml", "-f", "examples/shop.yaml", statuses=(0, 1), repeat=7)
+    yardstick = ["`import numpy`", runner.python("-c", "import numpy", repeat=7).cost["wall"]]
+    return {"work": "the demo's plan, best of 7", "cost": run.cost, "yardstick": yardstick, "target": "at most 3 times"}
+
+
+def _check(runner: Runner) -> Data:
+    empty = cluster(runner.size(500))
+    apps = workloads("unique", runner.size(1000), empty)
+    for app in apps:
+        app.replicas = 10
+    path = runner.folder / "check-snapshot.json"
+    runner.plan("check-setup", empty.objects, [app.controller() for app in apps], "--save", str(path))
+    expect("pods", sum(each["kind"] == "Pod" for each in json.loads(path.read_bytes())["items"]), 10 * len(apps))
+    run = runner.kubeplace("check", "-s", path, "-o", "json", statuses=(0, 1))
+    work = f"check of {len(empty.nodes):,} nodes, {10 * len(apps):,} pods and {len(apps):,} Deployments"
+    return {"work": work, "cost": run.cost, "findings": len(run.data["findings"])}
+
+
+def _lint(runner: Runner) -> Data:
+    apps = workloads("unique", runner.size(10_000), cluster(6))
+    apps[-1].replicas = -1
+    plain = json.loads(json.dumps([app.controller() for app in apps]))  # Shared parts would be written as aliases.
+    path = runner.write("lint.yaml", yaml.dump_all(plain, Dumper=yaml.CSafeDumper))
+    run = runner.kubeplace("lint", "-f", path, "-o", "json", statuses=(1,))
+    expect("errors found", sum(each["severity"] == "error" for each in run.data["findings"]), 1)
+    return {"work": f"lint of {len(apps):,} Deployments in YAML", "cost": run.cost}
+
+
+def _pending(flags: tuple[str, ...], runner: Runner) -> Data:
+    onto = cluster_of(runner.size(5000), "loaded")
+    app = App("pending", 10, requesting("40", nodeSelector={"pool": "batch", "disk": "nvme"}))
+    run = runner.plan("pending", onto.objects, [app.controller()], *flags, status=1)
+    expect("Pending pods", sum(not pod["node"] for pod in run.data["pods"]), app.replicas)
+    work = f"plan of a Pending workload on {len(onto.nodes):,} loaded nodes, {'without' if flags else 'with'} fixes"
+    return {"work": work, "cost": run.cost}
+
+
+MEASUREMENTS: dict[str, Measurement] = {
+    "limit": partial(_plan, "plain", "empty", 150_000, "about 20 s, under 2 GB"),
+    "explain": _explain,
+    "demo": _demo,
+    "check": _check,
+    "lint": _lint,
+    "mixed": partial(_plan, "mixed", "loaded", 10_000, ""),
+    "pending/fixes": partial(_pending, ()),
+    "pending/no-fixes": partial(_pending, ("--no-fixes",)),
+}

@@ -1,0 +1,30 @@
+"""usage: python -m bench.timed_loop -s SNAPSHOT   Schedules the snapshot's unbound pods, and prints what that took.
+
+The clock runs for one call of `Simulation.settle`: every pod is taken from the queue, filtered and scored on every
+node, and bound in the index. The first pod is included, with whatever the engine builds on first use. Reading files
+and indexing objects as they arrive come before, as kube-scheduler's informers do that outside its timer.
+"""
+
+import json
+import sys
+import time
+
+import click
+
+from kubeplace.cli import options
+
+
+@click.command()
+@options.sources
+def main(sources: options.Sources) -> None:
+    simulation = sources.read(live=False).simulation()
+    pods = simulation.cluster.pods
+    waiting = list(pods.unbound)
+    wall, cpu = time.perf_counter(), time.process_time()
+    simulation.settle()
+    cost = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+    json.dump({"cost": cost, "nodes": {key[1]: pods.by_key[key].pod.spec.node_name for key in waiting}}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
