@@ -1,6 +1,7 @@
 """Valid objects with one thing changed."""
 
 import copy
+from functools import cache
 from pathlib import Path
 
 from kubeplace.manifests import read
@@ -57,6 +58,7 @@ def changed(data, path, value):
     return data
 
 
+@cache
 def mutations():
     """(object, path, value) for `changed`."""
     return [

@@ -26,7 +26,7 @@ class _Marker:
     def __init__(self, outline: Outline, text: str, shift: int) -> None:
         self.next: Any = CParser(text).get_event
         self._outline, self._shift = outline, shift
-        self._anchors: dict[str, tuple[_Children | None, Any]] = {}
+        self._anchors: dict[str | None, tuple[_Children | None, Any]] = {}
 
     def mark(self, event: Any, path: Path, key: Span | None) -> Mark:
         kind, shift, last = type(event), self._shift, event

@@ -22,7 +22,7 @@ for _module in (
 
 # Of two findings about one field the first is kept, so a rule that names the cause must come before one that names a
 # consequence, and a mild rule last.
-_LAST = ("rules-exclude-each-other", "deprecated-node-label")
+_LAST = ("selector-misses-own-pods", "rules-exclude-each-other", "deprecated-node-label")
 CHECKS = sorted(
     (rule for rule in RULES.values() if rule.check),
     key=lambda rule: (rule.severity == "info", _LAST.index(rule.name) if rule.name in _LAST else -1),
