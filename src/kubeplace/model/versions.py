@@ -11,12 +11,13 @@ OLDEST, DEFAULT, NEWEST = 30, 34, 36
 # The release (minor, patch) that each behaviour starts with.
 _SINCE = {
     "affinity_label_keys": (31, 0),
-    "sidecars_in_scored_usage": (31, 0),
+    "sidecars_in_scored_usage": (32, 0),
     "local_volumes_filter_only": (31, 0),
+    "attachments_counted": (32, 0),
     "narrowed_nodes_counted": (32, 0),
     "balance_skips_best_effort": (33, 0),
     "volume_affinity_reworded": (33, 0),
-    "sidecar_host_ports": (33, 0),
+    "sidecar_host_ports": (34, 0),
     "required_affinity_values_validated": (33, 0),
     "in_place_resize": (33, 0),
     "dynamic_resources": (34, 0),
@@ -41,6 +42,8 @@ class Features:
     """NodeResourcesFit's score adds a placed pod's sidecars to its containers, not to its init containers."""
     local_volumes_filter_only: bool
     """A volume's hostname affinity does not narrow the nodes before the filters run."""
+    attachments_counted: bool
+    """A VolumeAttachment counts toward its node's attach limit even if no pod there uses the volume."""
     narrowed_nodes_counted: bool
     """Nodes that matchFields rules out get an entry in the failure message."""
     balance_skips_best_effort: bool

@@ -8,7 +8,7 @@ import numpy as np
 
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.evaluation import Evaluation, in_order, pre_filter
-from kubeplace.scheduler.framework import Feasible, NamedNodesRule, Rule
+from kubeplace.scheduler.framework import Feasible, NamedNodesRule, Rejection, Rule
 from kubeplace.scheduler.nodes import Column, Mask
 from kubeplace.scheduler.pods import PodInfo
 
@@ -31,6 +31,11 @@ class Attempt:
         if info.pin:
             self._own.append(NamedNodesRule(cluster, [info.pin]))
             self.rules = [self._own[-1], *self.rules]
+        named = [rule for rule in self.rules if isinstance(rule, NamedNodesRule)] if info.claims else []
+        if named and not self.rejection and not set.intersection(*(set(rule.names) for rule in named)):
+            plugins = " ".join(sorted(rule.plugin for rule in named))
+            unmet = f"plugin(s) [{plugins}] simultaneously" if named[1:] else f"plugin {plugins}"
+            self.rejection = Rejection(named[-1].plugin, f"node(s) didn't satisfy {unmet}")
 
     def feasible(self) -> Feasible:
         if self._feasible is None:
@@ -75,8 +80,13 @@ class Attempt:
         """How many nodes report each reason."""
         counts: Counter[str] = Counter()
         for rule, failed in self.refusals():
-            if self.cluster.features.narrowed_nodes_counted or not isinstance(rule, NamedNodesRule):
+            if not isinstance(rule, NamedNodesRule):
                 counts += rule.reasons(failed)
+            elif self.cluster.features.narrowed_nodes_counted:
+                # Upstream lists every plugin that has refused so far, and the nominated node is tried first.
+                row = self.cluster.nodes.row_of.get(self.info.pod.status.nominated_node_name)
+                plugins = {each.plugin for each in [rule, *([] if row is None else self.failures(row))]}
+                counts[f"node(s) didn't satisfy plugin(s) [{' '.join(sorted(plugins))}]"] += int(failed.sum())
         return counts
 
     def resolvable(self) -> Mask:

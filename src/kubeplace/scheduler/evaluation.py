@@ -33,13 +33,6 @@ def in_order(profile: Profile, results: Prefiltered) -> tuple[list[Rule], Reject
             rejection = rejection or result
         elif result and isinstance(result[0], NamedNodesRule):
             rules.append(result[0])
-            if not set.intersection(*(set(rule.names) for rule in rules if isinstance(rule, NamedNodesRule))):
-                who = (
-                    f"(s) [{' '.join(rule.plugin for rule in rules)}] simultaneously"
-                    if rules[1:]
-                    else f" {plugin.name}"
-                )
-                rejection = rejection or Rejection(plugin.name, f"node(s) didn't satisfy plugin{who}")
     for plugin in profile.filters:
         result = results.get(plugin.name)
         if result and not isinstance(result, Rejection):

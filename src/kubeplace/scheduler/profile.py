@@ -183,10 +183,13 @@ def _profile(spec: _ProfileSpec, given: dict[str, Any], caveats: list[str]) -> P
         for name, entry in _REGISTRY.items()
         if entry.plugin
     }
+    weights = {name: weight or 1 for name, weight in points["score"].items()}
+    if "NodeAffinity" in points["preScore"]:
+        weights.setdefault("NodeAffinity", 0)  # Its PreScore runs, and can fail, even if its Score is disabled.
     return Profile(
         pre_filters=[plugins[name] for name in points["preFilter"]],
         filters=[plugins[name] for name in points["filter"]],
-        scorers=[(plugins[name], weight or 1) for name, weight in points["score"].items()],
+        scorers=[(plugins[name], weight) for name, weight in weights.items()],
         post_filters=list(points["postFilter"]),
         preemption=args["DefaultPreemption"],  # type: ignore[arg-type]
         honours_gates=bool(points["preEnqueue"]),

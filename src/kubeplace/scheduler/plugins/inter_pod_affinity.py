@@ -197,18 +197,29 @@ class RepelledRule(_KeepApartRule):
         self._info, self._only = info, terms
         for term in self.terms:
             self.tally.add(term.topology_key, cluster.pods.term_owners[term].values())
+        self._placed_marks = sum(sums.sum() for _, sums in self.tally.by_key.values())
 
     @property
     def terms(self) -> list[Term]:
         return self._only or [t for t in terms_against(self.group, self.cluster) if t.role == "anti-affinity"]
 
     def update(self, other: PodInfo, row: int, delta: int) -> bool:
-        changed = False
+        marks = self._mark(other, row, delta)
+        self._placed_marks += delta * marks
+        return marks > 0
+
+    def suppose(self, other: PodInfo, row: int, delta: int) -> None:
+        # With nothing to test, PreFilter skips the plugin, and so a nominated pod's anti-affinity goes unseen.
+        if self._placed_marks or self._info.shape.affinity or self._info.shape.anti_affinity:
+            self._mark(other, row, delta)
+
+    def _mark(self, other: PodInfo, row: int, delta: int) -> int:
+        marks = 0
         for term in other.shape.anti_affinity:
             if selects(term, self.group, self.cluster, incoming=False):
                 self.tally.add_one(term.topology_key, row, delta)
-                changed = True
-        return changed
+                marks += term.topology_key in self.cluster.nodes.by_row[row].labels
+        return marks
 
     def blockers(self, row: int) -> Iterator[tuple[Term, list[PodInfo]]]:
         for term in self.terms:

@@ -102,7 +102,7 @@ def _limits(cluster: Cluster) -> dict[str, Column]:
 def _attachments(cluster: Cluster) -> tuple[dict[int, list[VolumeAttachment]], Column]:
     by_row: dict[int, list[VolumeAttachment]] = {}
     counts = np.zeros(cluster.nodes.size)
-    for attachment in cluster.all(VolumeAttachment):
+    for attachment in cluster.all(VolumeAttachment) if cluster.features.attachments_counted else ():
         if (row := cluster.nodes.row_of.get(attachment.spec.node_name)) is not None:
             by_row.setdefault(row, []).append(attachment)
             counts[row] += 1

@@ -67,7 +67,8 @@ class SingleWriterRule(_SharingRule):
         return self._conflicts <= 0
 
     def update(self, other: PodInfo, row: int, delta: int) -> bool:
-        shared = sum(claim in self.claims for claim in other.claims) if other.key[0] == self.namespace else 0
+        # Upstream compares names alone here, whatever the other pod's namespace.
+        shared = sum(claim in self.claims for claim in other.claims)
         self._conflicts += delta * shared
         return shared > 0
 
@@ -95,7 +96,10 @@ class VolumeRestrictions(Plugin):
                 if "ReadWriteOncePod" in claim.spec.access_modes and name not in exclusive:
                     exclusive.append(name)
         rules: list[Rule] = [DiskRule(cluster, info)] if info.has_disks else []
-        return [*rules, SingleWriterRule(cluster, info.key[0], exclusive)] if exclusive else rules
+        # With no disk and no claim in use, PreFilter skips the plugin, and so a nominated pod's claims go unseen.
+        if exclusive and (rules or any((info.key[0], name) in cluster.pods.claim_users for name in exclusive)):
+            rules.append(SingleWriterRule(cluster, info.key[0], exclusive))
+        return rules
 
 
 def _same_disk(a: Volume, b: Volume) -> bool:
