@@ -7,6 +7,7 @@ import numpy as np
 
 from kubeplace.model.quantity import approximate, format_units
 from kubeplace.model.requests import is_extended
+from kubeplace.model.words import count
 from kubeplace.scheduler.allocation import AllocationScorer, Arithmetic, Load, Number
 from kubeplace.scheduler.arguments import NodeResourcesFitArgs
 from kubeplace.scheduler.cluster import Cluster
@@ -54,7 +55,7 @@ class ResourceRule(Rule):
         if not self.cluster.nodes.by_row[row].allocatable:
             return "has neither status.allocatable nor status.capacity"
         if resource == "pods":
-            return f"already runs its limit of {whole} pods" if whole else "has no `pods` in its allocatable"
+            return f"already runs its limit of {count(whole, 'pod')}" if whole else "has no `pods` in its allocatable"
         wanted = f"the pod needs {format_units(resource, self.request)}"
         if not whole:
             return f"has no {resource} ({wanted})"

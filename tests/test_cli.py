@@ -1,0 +1,124 @@
+"""Flags, exit status and files."""
+
+import json
+import subprocess
+import sys
+
+import click
+import pytest
+
+from kubeplace.cli.main import main
+from tests.builders import cli, container, deployment, nodes, pod, stateful_set, write
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "cluster.json", *nodes(2, "ab"))
+    write(tmp_path / "web.json", deployment("web", 2, cpu=1))
+    write(tmp_path / "big.json", deployment("big", cpu=9))
+    (tmp_path / "broken.yaml").write_text("kind: Pod\n\tname: x\n")
+    return tmp_path
+
+
+def data(*arguments):
+    return json.loads(cli(*arguments, "-o", "json").stdout)
+
+
+STATUS = {
+    "all is well": ("plan -s cluster.json -f web.json", 0, ""),
+    "Pending": ("plan -s cluster.json -f big.json", 1, ""),
+    "explained Pending": ("explain -s cluster.json -f big.json", 1, ""),
+    "no room for more": ("capacity big -s cluster.json -f big.json", 1, ""),
+    "unreadable": ("plan -s cluster.json -f broken.yaml", 2, "broken.yaml:2"),
+    "missing": ("plan -s nothing.json", 2, "nothing.json"),
+    "no cluster at all": ("plan -f web.json", 2, "kubeconfig"),
+    "an unknown name": ("explain wbe -s cluster.json -f web.json", 2, "did you mean web?"),
+    "a bad version": ("plan -s cluster.json --kube-version new", 2, "is not a Kubernetes version"),
+    "saving over an input": ("plan -s cluster.json --save ./cluster.json", 2, "would overwrite an input file"),
+    "kubectl's grammar for labels": ("whatif label nodes n1 a=b -s cluster.json", 0, ""),
+    "and for workloads": ("whatif scale deployment web --replicas 9 -s cluster.json -f web.json", 1, ""),
+    "a bad taint": ("whatif taint nodes n1 a=b:Never -s cluster.json", 2, "is not a taint"),
+}
+
+
+@pytest.mark.parametrize(("command", "status", "error"), STATUS.values(), ids=STATUS)
+def test_exit_status(files, command, status, error):
+    result = cli(*command.split())
+    assert (result.exit_code, bool(result.stdout), bool(result.stderr)) == (status, status != 2, status == 2)
+    assert error in result.stderr
+
+
+@pytest.mark.parametrize("name", ["saved.json", "saved.yaml"])
+def test_steps_chain_through_save(files, name):
+    cli("plan", "-s", "cluster.json", "-f", "web.json", "--save", name)
+    assert data("plan", "-s", name, "-f", "web.json")["pods"] == []
+    assert [each["node"] for each in data("whatif", "drain", "n1", "-s", name)["pods"]] == ["n2"]
+
+
+def test_a_saved_snapshot_holds_no_secret(files):
+    secret = container(env=[{"name": "PASSWORD", "value": "hunter2"}], args=["hunter2"], command=["hunter2"])
+    manifest = deployment("web", containers=[secret])
+    manifest["spec"]["template"]["metadata"]["annotations"] = manifest["metadata"]["annotations"] = {"note": "hunter2"}
+    cli("plan", "-s", "cluster.json", "-f", write(files / "m.json", manifest), "--save", "out.json")
+    written = (files / "out.json").read_text()
+    assert ("hunter2" in written, "app:1" in written) == (False, True)
+
+
+def test_one_seed_gives_one_result_and_runs_give_the_range(files):
+    write(
+        files / "race.json",
+        deployment("a", cpu=4),
+        deployment("b", cpu=4, nodeSelector={"kubernetes.io/hostname": "n1"}),
+    )
+    command = ["plan", "-s", "cluster.json", "-f", "race.json", "--seed", "3"]
+    assert data(*command) == data(*command)
+    assert [each["runningRange"] for each in data(*command, "--runs", "10")["workloads"]] == [[1, 1], [0, 1]]
+
+
+def test_sketches_combine_as_pools_and_take_stateful_sets(files):
+    cli("sketch", "--nodes", "2", "--zones", "2", "--taint", "gpu=true:NoSchedule", "--save", "gpu.yaml")
+    general = cli("sketch", "--nodes", "1", "--label", "disk=ssd").stdout
+    manifest = write(files / "db.json", stateful_set("db", 2, claims=True, nodeSelector={"disk": "ssd"}))
+    result = cli("plan", "-s", "gpu.yaml", "-s", "-", "-f", manifest, "-o", "json", stdin=general)
+    assert json.loads(result.stdout)["workloads"][0]["nodes"] == {"node-3": 2}
+
+
+def test_explain_lifts_a_running_pod_and_else_takes_the_pending_ones(files):
+    write(files / "s.json", *nodes(1), pod("full", "n1", cpu=4), pod("waiting", cpu=1))
+    assert [(each["name"], each["node"]) for each in data("explain", "-s", "s.json")["pods"]] == [("waiting", None)]
+    assert [(each["currentNode"], each["node"]) for each in data("explain", "full", "-s", "s.json")["pods"]] == [
+        ("n1", "n1")
+    ]
+
+
+def test_plan_explains_a_pod_as_it_was_decided(files):
+    write(files / "db.json", stateful_set("db", 2, cpu=3))
+    explained = data("plan", "-s", "cluster.json", "-f", "db.json", "--explain", "db-1")["explanations"]
+    assert [sorted(node["reasons"] for node in each["nodes"]) for each in explained] == [[[], ["Insufficient cpu"]]]
+
+
+def test_a_name_cannot_drive_the_terminal(files):
+    write(files / "s.json", *nodes(1), pod("a\x1b[2Jb", cpu=9))
+    shown = cli("plan", "-s", "s.json").stdout
+    assert ("\x1b" in shown, "a\\x1b[2Jb" in shown) == (False, True)
+
+
+def commands(group=main, path=()):
+    for name in group.list_commands(click.Context(group)):
+        command = group.get_command(None, name)
+        yield (*path, name)
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+
+
+@pytest.mark.parametrize("path", list(commands()), ids=" ".join)
+def test_every_help_has_an_example(path):
+    assert f"kubeplace {' '.join(path)}" in cli(*path, "--help").stdout.partition("Example")[2]
+
+
+def test_offline_commands_need_no_optional_package(files):
+    blocked = "import sys; sys.modules.update(kubernetes=None, prometheus_client=None, rattler=None)"
+    program = [sys.executable, "-c", f"{blocked}; import kubeplace.__main__"]
+    planned = subprocess.run([*program, "plan", "-s", "cluster.json", "-f", "web.json"], capture_output=True, text=True)
+    assert (planned.returncode, "Deployment/web" in planned.stdout) == (0, True)
