@@ -80,7 +80,9 @@ class RealScheduler:
             stays = "status" in pod
             stored = self._store.patch(pod, {"spec": {"schedulingGates": None}}) if stays else self._store.create(pod)
             real = self._decision(stored)
-            yield case | {"pod": _ungated(stored) if stays else pod, "admitted": stored, "real": real}
+            # An older server drops pod-level resources from a request, where kubectl would refuse them.
+            as_written = not stays and ("resources" in pod["spec"]) == ("resources" in stored["spec"])
+            yield case | {"pod": pod if as_written else _ungated(stored), "admitted": stored, "real": real}
             self._tidy_after(stored, real, stays=stays, victims_linger=number % 3 == 0)
 
     def _start(self, config):

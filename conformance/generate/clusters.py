@@ -27,6 +27,7 @@ from conformance.generate.pods import (
     pod_spec,
 )
 from conformance.generate.storage import Storage
+from tests.slow_scheduler.filters import narrowed_names
 
 _OWNER_KINDS = ["ReplicaSet", "StatefulSet", "ReplicationController"]
 
@@ -153,7 +154,7 @@ class _Pods:
             {key: owner[key] for key in ("apiVersion", "kind")}
             | {"name": app, "uid": app, "controller": dice.chance(0.9)}
             for owner in self.owners
-            if (app := owner["metadata"]["name"]) == labels.get("app") and dice.chance(0.7)
+            if (app := owner["metadata"]["name"]) == labels.get("app") and namespace == "default" and dice.chance(0.8)
         ]
         return manifest("Pod", name, namespace, labels, present(ownerReferences=owners), spec=spec)
 
@@ -205,9 +206,11 @@ class _Pods:
 
     def probe(self, name, *, stays):
         dice, pod = self._dice, self._pod(name, running=False)
-        nominated = dice.wants("nominations", 0.08) and dice.choice([*self._nodes, "gone"])
         # Scheduling a pod changes its claims for good, so such a pod stays too.
         claims = any(volume["name"] != "disk" for volume in pod["spec"].get("volumes", []))
+        # Preemption nominates only a node that the pod's matchFields and volumes allow.
+        allowed = [] if claims else sorted(narrowed_names(pod) or [*self._nodes, "gone"])
+        nominated = allowed and dice.wants("nominations", 0.1) and dice.choice(allowed)
         if stays or nominated or claims:
             pod["metadata"]["uid"] = name
             pod["status"] = present(phase="Pending", startTime=dice.moment(), nominatedNodeName=nominated)

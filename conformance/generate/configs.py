@@ -35,12 +35,13 @@ def _plugins(dice):
     relisted = perhaps(0.4, sorted({*_FILTERS, *_SCORES}), 3)
     relisted += [name for name in off if name not in relisted and dice.chance(0.3)]
     filters, scores = ([name for name in names if name not in off] for names in (_FILTERS, _SCORES))
+    first = perhaps(0.4, [*filters, "NodePorts", "VolumeBinding"], 4)
     rescored = perhaps(0.5, scores, 3)
     unscored = ["*"] if rescored and dice.chance(0.25) else perhaps(0.3, scores)
     return present(
         multiPoint=present(enabled=named(relisted, weighted=True), disabled=named(off)),
         filter=present(
-            enabled=named(perhaps(0.4, [*filters, "NodePorts", "VolumeBinding"], 4)),
+            enabled=named(first),
             disabled=named(perhaps(0.25, filters)),
         ),
         postFilter=present(disabled=named(perhaps(0.1, ["DefaultPreemption", "*"], 1))),

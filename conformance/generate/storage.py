@@ -132,9 +132,8 @@ class Storage:
         dice = self._dice
         if not running and dice.wants("ephemeral", 0.12):
             owner = pod if dice.chance(0.9) else "another"
-            if dice.chance(0.9):
-                reference = {"apiVersion": "v1", "kind": "Pod", "name": owner, "uid": owner, "controller": True}
-                self._add_claim(f"{pod}-{name}", namespace, bound=dice.chance(0.3), ownerReferences=[reference])
+            reference = {"apiVersion": "v1", "kind": "Pod", "name": owner, "uid": owner, "controller": True}
+            self._add_claim(f"{pod}-{name}", namespace, bound=dice.chance(0.3), ownerReferences=[reference])
             return {"ephemeral": {"volumeClaimTemplate": {"spec": claim_spec("anywhere", 1)}}}
         known = [claim for its_namespace, claim in self._claims if its_namespace == namespace]
         if known and dice.chance(0.35):

@@ -108,7 +108,7 @@ class _Author:
         container |= {key: value for key, value in _TRIMMINGS.items() if dice.chance(0.3)}
         container |= dice.maybe(0.4, ports=[{"containerPort": 8080, **dice.maybe(0.25, hostPort=8080)}])
         spec = {"containers": [container], "nodeSelector": {POOL: _NAME, **dice.maybe(0.2, disk="ssd")}}
-        spec |= dice.maybe(0.3, volumes=dice.some(_VOLUMES, 3))
+        spec |= dice.maybe(0.3, volumes=dice.some(_VOLUMES, 3), serviceAccountName="default")
         spec |= dice.maybe(0.2, tolerations=[{"operator": "Exists", **dice.maybe(0.7, key="maintenance")}])
         if dice.wants("priority", 0.3):
             spec["priorityClassName"] = dice.pick("low", "middle", "high", "polite")

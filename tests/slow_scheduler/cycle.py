@@ -38,17 +38,17 @@ def decide(objects, pod, config=None):
 
     allowed = narrowed_names(pod) if "NodeAffinity" in prefilters else None
     nominated = get(pod, "status", "nominatedNodeName")
-    refusals = {
-        key: rejection(world, pod, node)
-        if allowed is None or key in allowed or key == nominated
-        else ("unresolvable", ["node(s) didn't satisfy plugin(s) [NodeAffinity]"])
-        for key, node in world.nodes.items()
-    }
+    tried = [node for node in world.nodes if allowed is None or node in allowed or node == nominated]
+    refusals = {node: rejection(world, pod, world.nodes[node]) for node in tried}
+    # The nominated node is tried first, and the plugin that refused it joins the list for those never tried.
+    plugins = {"NodeAffinity", refusals[nominated][2]} if refusals.get(nominated) else {"NodeAffinity"}
+    left_out = f"node(s) didn't satisfy plugin(s) [{' '.join(sorted(plugins))}]"
+    refusals = dict.fromkeys(world.nodes, ("unresolvable", [left_out])) | refusals
     feasible = sorted(node for node, refusal in refusals.items() if not refusal)
     if nominated in feasible:
         return {"feasible": [nominated]}
     if not feasible:
-        return _failure(world, pod, refusals, _tally(reasons for _, reasons in refusals.values()), prefilters)
+        return _failure(world, pod, refusals, _tally(refusal[1] for refusal in refusals.values()), prefilters)
     if len(feasible) == 1:
         return {"feasible": feasible}
     if error := prescore_error(world, pod):
@@ -79,7 +79,7 @@ def _preempt(world, pod, refusals):
     """The chosen node and victims, or why there are none."""
     if pod["spec"].get("preemptionPolicy") == "Never":
         return "not eligible due to preemptionPolicy=Never."
-    hopeful = sorted(node for node, (code, _) in refusals.items() if code == "unschedulable")
+    hopeful = sorted(node for node, refusal in refusals.items() if refusal[0] == "unschedulable")
     nominated = get(pod, "status", "nominatedNodeName")
     if nominated in hopeful and any(
         terminating(other)

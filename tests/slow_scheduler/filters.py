@@ -109,11 +109,11 @@ _FILTERS = {
 
 
 def rejection(world, pod, node, removed=()):
-    """The first filter's refusal of a node: with the pods that are nominated to it, and then without."""
+    """The first filter's (code, reasons, plugin) for a node: with the pods nominated to it, and then without."""
     nominated = [other for other in world.nominated_on[name(node)] if priority(other) >= priority(pod)]
     for added in [nominated, []] if nominated else [[]]:
         trial = Trial(world, node, removed, added)
         for plugin in world.profile.at("filter"):
             if plugin in _FILTERS and (refusal := _FILTERS[plugin](world, pod, trial)):
-                return refusal
+                return *refusal, plugin
     return None

@@ -1,0 +1,39 @@
+"""Runs kubeplace's scheduler with the timing left to chance, to tell a race from a wrong rule.
+
+kubeplace tries pods in queue order, and a victim of preemption goes at once. A real scheduler sees pods arrive one by
+one, holds some back after a failure, and carries on while victims terminate.
+"""
+
+from unittest import mock
+
+from kubeplace.model.meta import Condition
+from kubeplace.simulation.loop import Simulation
+
+_PREEMPTED = (Condition("DisruptionTarget", "True", "PreemptionByScheduler"),)
+
+
+def any_timing():
+    """A context in which every simulation runs that way."""
+    return mock.patch.object(Simulation, "_run_scheduler", _run_in_any_order)
+
+
+def _run_in_any_order(simulation):
+    cluster, queue, scheduler = simulation.cluster, simulation._queue, simulation.scheduler
+    queue.folds = False
+    due = set()
+    while True:
+        due |= {info.key for info in iter(queue.pop, None)}
+        if not due:
+            return
+        due.remove(key := scheduler.random.choice(sorted(due)))
+        info = cluster.pods.by_key[key]
+        if info.pod.terminating:
+            simulation.server.delete(info.pod, "preempted")
+        elif (decision := scheduler.decide(info)).preemption:
+            cluster.put(info.pod.with_status(nominated_node_name=decision.preemption.node))
+            for victim in decision.preemption.victims:
+                leaving = victim.pod.with_metadata(deletion_timestamp=simulation.server.now)
+                cluster.put(leaving.with_status(conditions=_PREEMPTED))
+            due |= {key, *(victim.key for victim in decision.preemption.victims)}
+        else:
+            simulation.carry_out(decision)
