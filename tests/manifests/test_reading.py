@@ -19,6 +19,7 @@ BARE = json.dumps({key: DATA[key] for key in ("metadata", "spec")})
 
 SAME = {
     "BOM": b"\xef\xbb\xbf" + POD.encode(),
+    "CR": f"# first\n---\n{POD}".replace("\n", "\r"),
     "CRLF": POD.replace("\n", "\r\n"),
     "UTF-16 from PowerShell": POD.replace("\n", "\r\n").encode("utf-16"),
     "JSON in UTF-16": JSON.encode("utf-16"),
@@ -61,6 +62,8 @@ REFUSED = {
     "a control character": ("# \u00e9\n" + POD + "\x07", 10, "control character"),
     "a bare list": (json.dumps([DATA]), 1, "bare list"),
     "no kind": (POD + "---\nreplicas: 3\n", 10, "no `kind`"),
+    "a kind in lower case": (POD.replace("Pod", "pod"), 2, "did you mean `Pod`?"),
+    "a group that is misspelt": ("kind: Deployment\napiVersion: app/v1", 2, "should be `apps/v1`"),
     "no name": (POD.replace("name: web", "uid: a"), 3, "`metadata.name` is missing"),
     "a number for a label": (
         POD + "  nodeSelector: {a: b,\n    cores: 4}\n",

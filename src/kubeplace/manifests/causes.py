@@ -30,6 +30,7 @@ _ON_ERROR = (
     (_TEMPLATE, TEMPLATE),
     (_TAB, "this line is indented with a tab, which YAML does not allow: use spaces"),
     *_PASTED,
+    (re.compile(r"^\s*(//|/\*)", re.MULTILINE), "neither JSON nor YAML has comments of this kind: remove it"),
     (re.compile(r"^(```)", re.MULTILINE), "this is a Markdown fence, not YAML: remove the line"),
     (
         re.compile(r"\A(Warning: |Error from server|error: |[EWI]\d{4} \d\d:)"),

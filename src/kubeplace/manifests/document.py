@@ -52,9 +52,12 @@ class Document(msgspec.Struct, eq=False, gc=False):
     @property
     def object(self) -> Object | None:
         """The typed object, read leniently. None for a kind that does not affect placement."""
-        if self._object is None and (cls := class_of(self.api_version, self.kind)):
+        if self._object is None:
             try:
-                self._object = objects.build(cls, self._json, self.namespace)
+                if cls := class_of(self.api_version, self.kind):
+                    self._object = objects.build(cls, self._json, self.namespace)
+                else:
+                    objects.require_other_kind(self.api_version, self.kind)
             except objects.Unreadable as fault:
                 raise InputError(f"{self.title}: {fault.message}", self.locate(fault.path)) from None
         return self._object

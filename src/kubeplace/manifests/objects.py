@@ -1,21 +1,24 @@
 """JSON to the model's objects, leniently: unknown fields are dropped and null means absent."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar, cast
 
 import msgspec
 
 from kubeplace.manifests import limits
 from kubeplace.manifests.scalars import whole
+from kubeplace.manifests.schema import schema
 from kubeplace.model import policy, storage, workloads
 from kubeplace.model.findings import InputError, Path
-from kubeplace.model.kinds import TEMPLATE_PATHS, from_data
+from kubeplace.model.kinds import KINDS, TEMPLATE_PATHS, from_data
 from kubeplace.model.meta import Object, Quantity, ResourceList, replace
 from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod, PodSpec
 from kubeplace.model.quantity import milli
+from kubeplace.model.words import nearest
 
 T = TypeVar("T", bound=Object)
 
@@ -69,6 +72,18 @@ def build(cls: type[Object], raw: bytes | msgspec.Raw, namespace: str | None) ->
     if namespace is not None and metadata.namespace != namespace:
         return replace(obj, metadata=replace(metadata, namespace=namespace))
     return obj
+
+
+@lru_cache(maxsize=1024)
+def require_other_kind(api_version: str, kind: str) -> None:
+    """Other kinds are passed over, so a slip such as `kind: node` must not be taken for one."""
+    if "." in api_version.rpartition("/")[0] or kind.endswith("List"):
+        return
+    if kind in KINDS:
+        raise Unreadable(f"`apiVersion` should be `{KINDS[kind].api_version}`", ("apiVersion",))
+    near = nearest(unicodedata.normalize("NFKC", kind[:100]), KINDS, 1, 0.75)
+    if near and not schema().versions_of(kind):
+        raise Unreadable(f"there is no such kind: did you mean `{near[0]}`?", ("kind",))
 
 
 def plain(raw: bytes | msgspec.Raw) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Files, folders, standard input and kustomizations to documents."""
 
+import io
 import json
 import os
 import re
@@ -195,4 +196,4 @@ def _parse_json(content: bytes, file: str, namespace: str) -> list[Document]:
 def _parse_yaml(content: bytes, file: str, namespace: str, on_error: Report) -> list[Document]:
     from kubeplace.manifests import yaml_source
 
-    return yaml_source.documents(content.decode().replace("\r\n", "\n"), file, namespace, on_error)
+    return yaml_source.documents(io.TextIOWrapper(io.BytesIO(content), "utf-8").read(), file, namespace, on_error)

@@ -157,7 +157,7 @@ def _by_rules(entry: _Entry, world: World, wanted: set[str]) -> Iterator[Finding
         for remark in rule.check(entry.subject, world):
             if len(faulty) >= limits.FINDINGS:
                 return
-            if any(a[: len(b)] == b[: len(a)] for a in remark.rests_on or (remark.path,) for b in faulty):
+            if validation.overlap(remark.rests_on or (remark.path,), faulty):
                 continue
             faulty.append(remark.path)
             if rule.name in wanted and (rule.severity == "error" or rule.name not in entry.ignored):

@@ -157,10 +157,8 @@ def _check_mounts(container: Field, spec: Field, claimed: list[str]) -> None:
         if name.required() and name.value not in volumes and name.value not in claimed:
             near = nearest(name.value[:100], [*volumes, *claimed][:100], 1)
             advice = f"did you mean `{near[0]}`?" if near else "add it to the pod's `volumes`"
-            names = [volume["name"] for volume in volumes.values() if not DNS_LABEL.accepts(volume.get("name", ""))]
-            if not names:
-                lost = [] if volumes else [spec["volumes"]]
-                name.refuse("invalid-value", f"the pod has no volume named {name.shown}", advice, given=lost)
+            given = [volume["name"] for volume in volumes.values()] or [spec["volumes"]]
+            name.refuse("invalid-value", f"the pod has no volume named {name.shown}", advice, given=given)
     for mount in mounts:
         mount.needs("mountPath")
         mount.apply(_MOUNT)

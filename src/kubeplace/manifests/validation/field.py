@@ -1,7 +1,7 @@
 """A place in an object under validation, and the faults found so far."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -45,12 +45,14 @@ class Inspection:
     def as_written(self, path: Path) -> Path:
         return tuple(self.misspelt.get(path[: depth + 1], step) for depth, step in enumerate(path))
 
-    def touches(self, path: Path) -> bool:
-        return any(path[: len(other)] == other[: len(path)] for other in self.unsure)
-
     def show(self, path: Path, value: object) -> str:
         """A value for a message, unless it could be a secret."""
         return quoted(value) if may_show(self.kind, path) else "this value"
+
+
+def overlap(paths: Iterable[Path], others: Collection[Path]) -> bool:
+    """Whether any of the paths is, holds or lies within one of the others."""
+    return any(path[: len(other)] == other[: len(path)] for path in paths for other in others)
 
 
 def quoted(value: object) -> str:
@@ -152,9 +154,11 @@ class Field:
     ) -> None:
         """`given` holds the other fields that the judgement rests on."""
         inspection, path = self.inspection, self.path
-        if not inspection.full and not any(
-            inspection.touches(place) for place in (path, *(other.path for other in given))
-        ):
+        if inspection.full:
+            return
+        others = [other.path for other in given]
+        doubts = [*inspection.unsure, *(fault.path for fault in inspection.faults if others)]
+        if not overlap([path], inspection.unsure) and not overlap(others, doubts):
             inspection.faults.append(Fault(rule, path, message, help, key))
 
     def invalid(self, complaint: str, help: str = "") -> None:

@@ -65,6 +65,7 @@ def _check_spec(owner: Field, is_pod: bool, claimed: list[str] | None = None) ->
         _check_annotations(owner["metadata"]["annotations"], spec)
     if not spec.required(help="a pod needs at least `containers`"):
         return
+    spec.apply(_SPEC)
     spec["containers"].required()
     regular, initial = list(spec["containers"]), list(spec["initContainers"])
     containers = regular + initial
@@ -75,7 +76,6 @@ def _check_spec(owner: Field, is_pod: bool, claimed: list[str] | None = None) ->
     _check_lifetimes(regular, initial)
     for group in (regular, *([container] for container in initial)):
         _check_host_ports(group, spec, is_pod)
-    spec.apply(_SPEC)
     pod_labels = owner["metadata"]["labels"] if is_pod else None
     if spec.get("affinity"):
         check_affinity(spec["affinity"], pod_labels)

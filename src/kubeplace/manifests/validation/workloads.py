@@ -40,7 +40,7 @@ def check_selects_template(selector: Field, labels: Field, more: dict[str, str] 
         return
     have = {**(more or {}), **(labels.value or {})}
     _check_matched(selector["matchLabels"], labels, have)
-    if selector.get("matchExpressions"):
+    if selector.get("matchExpressions") and len(selector.inspection.faults) == faults:
         expressions = msgspec.convert(selector.value, LabelSelector).match_expressions
         for field, expression in zip(selector["matchExpressions"], expressions, strict=True):
             if not satisfies(expression, have.get(expression.key)):
@@ -56,12 +56,10 @@ def _check_matched(wanted: Field, labels: Field, have: dict[str, str]) -> None:
 
 def _refuse_miss(field: Field, expression: Expression, labels: Field) -> None:
     key, value = expression.key, labels.get(expression.key)
-    if any(fault.path == labels[key].path for fault in field.inspection.faults):
-        return
     have = f"no {quoted(key)} label" if value is None else quoted(f"{key}={value}")
     message = f"the selector wants {quoted(describe(expression))}, but the pod template has {have}"
     advice = "make `selector` and `template.metadata.labels` agree"
-    field.refuse("selector-misses-template", message, advice, given=[labels[key] if value else labels])
+    field.refuse("selector-misses-template", message, advice, given=[field, labels[key] if value else labels])
 
 
 def _check_controller(spec: Field, claimed: list[str] | None = None) -> bool:
@@ -69,14 +67,13 @@ def _check_controller(spec: Field, claimed: list[str] | None = None) -> bool:
         return False
     spec.apply(_COUNTS)
     selector, template = spec["selector"], spec["template"]
-    has_template = template.required()
+    if has_template := template.required():
+        _check_long_running(template, claimed)
     if not selector.get("matchLabels") and not selector.get("matchExpressions"):
         message = "`selector` selects by no label" if selector.given else "`spec` has no `selector`"
         selector.refuse("missing-field", message, "add `selector.matchLabels` with the pod template's labels")
     elif has_template:
         check_selects_template(selector, template["metadata"]["labels"])
-    if has_template:
-        _check_long_running(template, claimed)
     return True
 
 
@@ -97,6 +94,7 @@ def check_replication_controller(workload: Field) -> None:
     spec = workload["spec"]
     spec.apply(_COUNTS)
     if spec["template"].required():
+        _check_long_running(spec["template"])
         labels = spec["template"]["metadata"]["labels"]
         if spec["selector"]:
             check_labels(spec["selector"])
@@ -105,7 +103,6 @@ def check_replication_controller(workload: Field) -> None:
             spec["selector"].refuse(
                 "missing-field", "there is no `selector`, and no labels to default it to", given=[labels]
             )
-        _check_long_running(spec["template"])
 
 
 def check_deployment(workload: Field) -> None:
