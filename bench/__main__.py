@@ -1,48 +1,108 @@
-import json
+"""python -m bench"""
+
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 
-from bench import awkward, engine, growth, tables, targets
+from bench import awkward, engine, growth, targets
+from bench.clusters import SHAPES
 from bench.recount import Wrong
+from bench.results import Results, section
 from bench.runner import ROOT, Runner
+from bench.tables import Rows
+
+_COMPARISONS = {
+    "quick": [(500, "empty", 200), (500, "loaded", 200)],
+    "small": [(500, "empty", 500), (500, "loaded", 500)],
+    "large-empty": [(5000, "empty", 500)],
+    "large-loaded": [(5000, "loaded", 200)],
+}
+"""Nodes, their state, and how many pods each side places."""
+_PARTS = [*_COMPARISONS, "engine", "targets", "growth", "awkward", "report"]
 
 
-@click.command()
-@click.argument("part", type=click.Choice(["engine", "targets", "growth", "awkward"]))
+@click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.argument("part", type=click.Choice(_PARTS), default="quick", metavar="[PART]")
 @click.option("--only", multiple=True, metavar="NAME", help="Only this case, or those with this word between slashes.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Leave the input files here, and print each command.")
-@click.option("--pods", type=click.IntRange(1), help="How many pods `engine` places.")
-@click.option("--shrink", type=click.IntRange(1, 50), default=1, help="Divide every size by this, for a trial.")
-@click.option("--timeout", default=180, help="Seconds that one command may take.")
+@click.option("--pods", type=click.IntRange(1), help="How many pods to place, in a comparison or in `engine`.")
+@click.option("--shrink", type=click.IntRange(1, 50), default=1, help="Divide the sizes by this, for a trial.")
+@click.option("--timeout", type=click.IntRange(1), default=180, help="Seconds that one command may take.")
 def main(part: str, only: tuple[str, ...], keep: Path | None, pods: int | None, shrink: int, timeout: int) -> None:
-    measurements, cells = {
-        "engine": (engine.measurements(pods or 5000), tables.engine),
-        "targets": (targets.MEASUREMENTS, tables.target),
-        "growth": (growth.MEASUREMENTS, tables.tenfold),
-        "awkward": (awkward.MEASUREMENTS, tables.tenfold),
-    }[part]
-    chosen = [name for name in measurements if not only or any(f"/{word}/" in f"/{name}/" for word in only)]
-    if not chosen:
-        raise click.UsageError(f"the cases are {', '.join(measurements)}")
-    rows = {}
+    """Measure kubeplace, check each answer, and print a table. Results add up under build/bench.
+
+    \b
+    Beside the real kube-scheduler, on a control plane that listens on 127.0.0.1 only:
+      quick         500 nodes and few pods; the default, saved apart
+      small         500 nodes, empty and with four running pods on each
+      large-empty   5,000 empty nodes
+      large-loaded  5,000 nodes with four running pods on each
+
+    \b
+    Without a control plane:
+      engine        the scheduling loop alone, for each shape
+      targets       whole commands at the promised sizes
+      growth        ten times the pods, workloads, namespaces or label sets
+      awkward       pods that never fit, long chains, preemption, slow rollouts, bulky dumps
+      report        the tables and the plot of every part that has run
+
+    \b
+    Example:
+      make bench ARGS="engine --only loaded/unique --keep build/inputs"
+    """
+    results = Results(ROOT / "build/bench" / ("trial" if shrink > 1 else "quick" if part == "quick" else ""))
+    if part == "report":
+        return click.echo(results.report(), nl=False)
+
+    def chosen(name: str) -> bool:
+        return not only or any(f"/{word}/" in f"/{name}/" for word in only)
+
+    table, measure = ("comparison", _compare) if part in _COMPARISONS else (part, _measure_offline)
+    rows: Rows = {}
     with tempfile.TemporaryDirectory() as scratch:
         runner = Runner((keep or Path(scratch)).resolve(), shrink, timeout, bool(keep))
-        for name in chosen:
-            start = time.monotonic()
-            try:
-                rows[name] = measurements[name](runner)
-            except Wrong as error:
-                rows[name] = {"error": str(error)}
-            click.echo(f"{name}: {time.monotonic() - start:.0f} s", err=True)
-    path = ROOT / f"build/bench/{'trial/' * (shrink > 1)}{part}.json"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | rows, indent=1))
-    click.echo(tables.markdown(rows, cells))
+        for measured in measure(part, runner, pods, chosen):
+            results.add(table, measured)
+            rows |= measured
+    if not rows:
+        raise click.UsageError(f"{part} has no case {' or '.join(only)}")
+    results.report()
+    click.echo(section(table, rows))
+    click.echo(f"Saved in {results.folder}", err=True)
     sys.exit(any("error" in row for row in rows.values()))
+
+
+def _compare(part: str, runner: Runner, pods: int | None, chosen: Callable[[str], bool]) -> Iterator[Rows]:
+    from bench.comparison import compare
+
+    for nodes, state, usual in _COMPARISONS[part]:
+        if names := {shape: name for shape in SHAPES if chosen(name := f"{nodes}/{state}/{shape}")}:
+            try:
+                rows = compare(runner, nodes, state, pods or usual, names)
+            except Wrong as error:
+                rows = {shape: {"error": str(error)} for shape in names}
+            yield {names[shape]: row for shape, row in rows.items()}
+
+
+def _measure_offline(part: str, runner: Runner, pods: int | None, chosen: Callable[[str], bool]) -> Iterator[Rows]:
+    measurements = {
+        "engine": engine.measurements(pods or 5000),
+        "targets": targets.MEASUREMENTS,
+        "growth": growth.MEASUREMENTS,
+        "awkward": awkward.MEASUREMENTS,
+    }[part]
+    for name in filter(chosen, measurements):
+        start = time.monotonic()
+        try:
+            row = measurements[name](runner)
+        except Wrong as error:
+            row = {"error": str(error)}
+        click.echo(f"{name}: {time.monotonic() - start:.0f} s", err=True)
+        yield {name: row}
 
 
 if __name__ == "__main__":

@@ -6,6 +6,18 @@ from bench.clusters import Data
 
 Rows = dict[str, Data]
 Cells = Callable[[Data], dict[str, str]]
+_COSTS = {"Wall": "wall", "CPU": "cpu", "Memory": "mb"}
+
+
+COMPARISON_KEY = """\
+Rates are pods a second, and the peer is kube-scheduler with no rate limit, under the better of two profiles: its
+default sampling, and scoring every node. Its timer is scheduling_algorithm_duration_seconds: filtering and scoring,
+without the API server. The engine's is the first scheduling loop of a fresh process: queue, filter and score every
+node, and bind in the index. Live is from when all pods exist to the last binding, on the same API server. plan is a
+whole process: start, read the cluster, place the same pods and print JSON."""
+TENFOLD_KEY = """\
+Each is a whole `kubeplace plan -o json`. A ratio is the full size's cost over that of a tenth, on the same nodes. The
+net ratio is of CPU time, less that of a plan of the nodes alone; it is left out where little else is left."""
 
 
 def figure(value: float) -> str:
@@ -21,6 +33,33 @@ def markdown(rows: Rows, cells: Cells) -> str:
     lines = [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in grid] if good else []
     failures = [f"\nFAILED {name}: {row['error']}" for name, row in rows.items() if "error" in row]
     return "\n".join(lines + failures)
+
+
+def rates(row: Data) -> dict[str, float]:
+    """Pods a second in a row of the comparison. Each of the peer's two is that of its better profile."""
+    pods, trials = row["pods"], row["peer"].values()
+    return {
+        "peer timer": max(map(_by_timer, trials)),
+        "engine": pods / row["engine"]["wall"],
+        "peer end to end": max(pods / each["cost"]["wall"] for each in trials),
+        "kubeplace end to end": pods / row["live"]["cost"]["wall"],
+    }
+
+
+def comparison(row: Data) -> dict[str, str]:
+    timer, ours, peer_live, ours_live = rates(row).values()
+    return {
+        "Pods": f"{row['pods']:,}",
+        "Peer's timer": figure(timer),
+        "Its profile": max(row["peer"], key=lambda profile: _by_timer(row["peer"][profile])),
+        "Engine": figure(ours),
+        "Times": figure(ours / timer),
+        "Peer, live": figure(peer_live),
+        "kubeplace, live": figure(ours_live),
+        "Times, live": figure(ours_live / peer_live),
+        "plan, s": figure(row["plan"]["wall"]),
+        "plan, MB": figure(row["plan"]["mb"]),
+    }
 
 
 def engine(row: Data) -> dict[str, str]:
@@ -52,8 +91,9 @@ def tenfold(row: Data) -> dict[str, str]:
     return {"Work": row["work"], **_process(full), "A tenth, CPU s": figure(tenth["cpu"]), **ratios, "Net ratio": net}
 
 
-_COSTS = {"Wall": "wall", "CPU": "cpu", "Memory": "mb"}
-
-
 def _process(cost: dict[str, float]) -> dict[str, str]:
     return {"Wall s": figure(cost["wall"]), "CPU s": figure(cost["cpu"]), "Peak MB": figure(cost["mb"])}
+
+
+def _by_timer(trial: Data) -> float:
+    return trial["attempts"] / trial["timer"]
