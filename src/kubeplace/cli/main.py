@@ -1,12 +1,16 @@
 """The command group. A command's module is imported only when it runs, to keep start-up short."""
 
 import importlib
+import os
 import sys
 
 import click
 
 from kubeplace.model.findings import InputError
 from kubeplace.report.terminal import printable
+
+# No matrix is ever multiplied, and starting a thread for each core is a good part of importing NumPy.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 COMMANDS = (
     *("plan", "explain", "lint", "whatif", "check", "capacity", "audit"),

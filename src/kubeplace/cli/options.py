@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from kubeplace.scheduler.profile import SchedulerConfig
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+_FEW = 200
+"""A snapshot of more objects is a dump, not something put together with `>>`."""
 _PATH = click.Path(allow_dash=True, readable=False)
 
 
@@ -107,7 +110,7 @@ class Sources:
         gc.disable()
         namespace, version, caveats = self.namespace or "default", self.kube_version, []
         if self.snapshot or not live:
-            snapshot = manifests.read(self.snapshot, recursive=self.recursive, namespace=namespace)
+            snapshot = [each for path in self.snapshot for each in _read_snapshot(path, self.recursive, namespace)]
         else:
             from kubeplace.live.reading import read_cluster
 
@@ -151,6 +154,17 @@ def sources(function: Callable[..., Any]) -> Callable[..., Any]:
         kube_version,
         click.option("--seed", type=int, default=0, help="Decides ties, which Kubernetes breaks at random."),
     )(command)
+
+
+def _read_snapshot(path: str, recursive: bool, namespace: str) -> list[manifests.Document]:
+    documents = manifests.read([path], recursive=recursive, namespace=namespace)
+    if not documents and (path == "-" or not Path(path).is_file() or b"items" not in Path(path).read_bytes()):
+        raise InputError(f"no objects in the snapshot {path}: did the command that wrote it fail?")
+    for document in documents if len(documents) <= _FEW else ():
+        for field, _, again in document.repeated_keys():
+            if field == ("kind",):
+                raise InputError("a second object starts here: put a line of `---` between the two", again)
+    return documents
 
 
 def read_config(path: str | None) -> "SchedulerConfig | None":

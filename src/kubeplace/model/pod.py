@@ -3,10 +3,11 @@
 from msgspec import field
 
 from kubeplace.model.affinity import Affinity, Toleration, TopologySpreadConstraint
-from kubeplace.model.meta import Condition, Object, ObjectMeta, ResourceList, Struct, find_condition
+from kubeplace.model.meta import Condition, Object, ObjectMeta, ResourceList, Struct
 from kubeplace.model.storage import ClaimTemplate
 
 DEFAULT_SCHEDULER = "default-scheduler"
+FINISHED = ("Succeeded", "Failed")
 MIRROR = "kubernetes.io/config.mirror"
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 
@@ -133,7 +134,7 @@ class Pod(Object, frozen=True):
 
     @property
     def finished(self) -> bool:
-        return self.status.phase in ("Succeeded", "Failed")
+        return self.status.phase in FINISHED
 
     @property
     def terminating(self) -> bool:
@@ -141,15 +142,17 @@ class Pod(Object, frozen=True):
 
     @property
     def active(self) -> bool:
-        return self.metadata.deletion_timestamp is None and self.status.phase not in ("Succeeded", "Failed")
+        return self.metadata.deletion_timestamp is None and self.status.phase not in FINISHED
 
     @property
     def ready(self) -> bool:
         """Whether the pod serves. A hand-written pod on a node, with no Ready condition, is taken to."""
-        if not self.spec.node_name or not self.active:
+        if not self.spec.node_name or self.metadata.deletion_timestamp is not None or self.status.phase in FINISHED:
             return False
-        condition = find_condition(self.status.conditions, "Ready")
-        return condition.status == "True" if condition else self.status.phase in ("", "Running")
+        for condition in self.status.conditions:
+            if condition.type == "Ready":
+                return condition.status == "True"
+        return self.status.phase in ("", "Running")
 
     def claim_name(self, volume: Volume) -> str:
         """The PersistentVolumeClaim behind one of this pod's volumes, or an empty string."""

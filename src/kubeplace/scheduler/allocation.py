@@ -8,8 +8,7 @@ import numpy as np
 
 from kubeplace.scheduler.arguments import CPU_AND_MEMORY, ResourceWeight
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.framework import Feasible, Scorer, Scores
-from kubeplace.scheduler.pods import PodInfo
+from kubeplace.scheduler.framework import LocalScorer
 
 Number = Any
 """A float for one node, or a column for all: each formula is written once and serves both."""
@@ -27,59 +26,52 @@ ONE_NODE = Arithmetic(math.floor, math.trunc, math.sqrt, min, max)
 ALL_NODES = Arithmetic(np.floor, np.trunc, np.sqrt, np.minimum, np.maximum)
 
 
-class Load(NamedTuple):
-    """One resource of a node."""
+Load = tuple[Number, Number, Number]
+"""One resource of a node: what would be used with the pod, the capacity, and the resource's weight.
 
-    used: Number
-    request: float
-    capacity: Number
-    """At least 1, so that it can divide."""
-    counted: Number
-    """1, or 0 where the node has none of the resource and it is left out."""
-    weight: int
-
-
+Where a node has none of the resource it is left out: its weight is 0 there, and its capacity 1 so that it can divide.
+"""
 Formula = Callable[[Sequence[Load], Arithmetic], Number]
 
 
-class AllocationScorer(Scorer):
+class AllocationScorer(LocalScorer):
+    dynamic = True
+
     def __init__(
         self,
         cluster: Cluster,
         resources: Sequence[ResourceWeight],
-        requests: Mapping[str, int],
+        requests: Mapping[str, float],
         formula: Formula,
         columns: Mapping[str, str],
     ) -> None:
         self._formula = formula
-        self._loads = [
-            Load(cluster.pods.usage(columns.get(name, name)), requests.get(name, 0), *_capacity(cluster, name), weight)
-            for name, weight in ((each.name, each.weight or 1) for each in resources or CPU_AND_MEMORY)
-            if name in ("cpu", "memory", "ephemeral-storage") or requests.get(name)
+        self._resources = [
+            (
+                cluster.pods.usage(columns.get(each.name, each.name)),
+                float(requests.get(each.name, 0)),
+                *_capacity(cluster, each),
+            )
+            for each in resources or CPU_AND_MEMORY
+            if each.name in ("cpu", "memory", "ephemeral-storage") or requests.get(each.name)
         ]
-        self._scores = formula(self._loads, ALL_NODES) if self._loads else None
-        self._stale: set[int] = set()
+        loads = [(used + request, capacity, weight) for used, request, capacity, weight in self._resources]
+        self.column = formula(loads, ALL_NODES) if loads else np.full(cluster.nodes.size, float(formula([], ONE_NODE)))
 
-    def update(self, other: PodInfo, row: int, delta: int) -> None:
-        self._stale.add(row)
-
-    def score(self, feasible: Feasible) -> Scores:
-        if self._scores is None:
-            return float(self._formula([], ONE_NODE))
-        while self._stale:
-            row = self._stale.pop()
-            loads = [
-                Load(used.item(row), request, capacity.item(row), 1 if type(counted) is int else counted[row], weight)
-                for used, request, capacity, counted, weight in self._loads
-            ]
-            self._scores[row] = self._formula(loads, ONE_NODE)
-        return feasible.pick(self._scores)
+    def rescore(self, row: int) -> float:
+        loads = [
+            (used.item(row) + request, capacity.item(row), weight if type(weight) is float else weight.item(row))
+            for used, request, capacity, weight in self._resources
+        ]
+        score: float = self._formula(loads, ONE_NODE)
+        self.column[row] = score
+        return score
 
 
-def _capacity(cluster: Cluster, resource: str) -> tuple[Number, Number]:
+def _capacity(cluster: Cluster, resource: ResourceWeight) -> tuple[Number, Number]:
     def build() -> tuple[Number, Number]:
-        allocatable = cluster.nodes.allocatable(resource)
+        allocatable, weight = cluster.nodes.allocatable(resource.name), float(resource.weight or 1)
         counted = allocatable > 0
-        return np.maximum(allocatable, 1), 1 if counted[cluster.nodes.present].all() else counted.astype(float)
+        return np.maximum(allocatable, 1), weight if counted[cluster.nodes.present].all() else counted * weight
 
-    return cluster.nodes.memo("allocatable", ("capacity", resource), build)
+    return cluster.nodes.memo("allocatable", resource, build)

@@ -8,13 +8,14 @@ from typing import Any, TypeVar, cast
 from kubeplace.manifests import Document
 from kubeplace.model.kinds import KINDS, PLURALS
 from kubeplace.model.labels import NAMESPACE_NAME, PER_POD_KEYS
-from kubeplace.model.meta import Key, Labels, Object
+from kubeplace.model.meta import Key, Labels, Object, replace
 from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod
 from kubeplace.model.policy import Namespace, PodDisruptionBudget, Service
 from kubeplace.model.selectors import Selector, compile_selector, equalities
 from kubeplace.model.storage import PersistentVolume
 from kubeplace.model.versions import Features, features
+from kubeplace.model.workloads import AppsObject
 from kubeplace.scheduler.nodes import NodeTable
 from kubeplace.scheduler.owners import OwnerId, OwnerIndex, id_of, owner_of
 from kubeplace.scheduler.pods import PodIndex, PodInfo, discard
@@ -140,18 +141,35 @@ class Cluster:
         else:
             self._objects[kind][key] = new
         if kind is Pod:
-            before = self.pods.by_key.get(key)
-            self.pods.replace(before, self.describe(new, like) if isinstance(new, Pod) else None)
+            before, after = self.pods.by_key.get(key), None
+            if (
+                before
+                and like is before
+                and type(new) is Pod
+                and new.metadata is before.pod.metadata
+                and new.spec.volumes is before.pod.spec.volumes
+            ):
+                after = replace(before, pod=new)
+            elif type(new) is Pod:
+                after = self.describe(new, like)
+            self.pods.replace(before, after)
+            was, now = before.owner if before else None, after.owner if after else None
         else:
             self._writes[kind] += 1
             self._index(key, old, new)
-        self.owned.replace(old, new)
+            was, now = owner_of(old) if old else None, owner_of(new) if new else None
+        if was:
+            self.owned.remove(was, key[1], returning=was == now)
+        if now and new:
+            self.owned.add(now, new)
         if self._journal is not None:
             self._journal.append((old, new, before))
         for watcher in self.watchers:
             watcher(old, new)
 
     def _index(self, key: Key, old: Object | None, new: Object | None) -> None:
+        if isinstance(new or old, AppsObject):
+            return
         if isinstance(new, Node):
             self.epoch += self.nodes.put(new)
             if old is None:

@@ -9,7 +9,6 @@ from kubeplace.model.pod import DEFAULT_SCHEDULER
 from kubeplace.scheduler.attempt import Attempt
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.evaluation import Evaluation
-from kubeplace.scheduler.owners import owner_of
 from kubeplace.scheduler.plugins.volume_binding import DelayedBindingRule, VolumeChoice
 from kubeplace.scheduler.pods import PodInfo
 from kubeplace.scheduler.preemption import (
@@ -26,7 +25,7 @@ GATED = "Scheduling is blocked due to non-empty scheduling gates"
 MODELLED_SCHEDULERS = (DEFAULT_SCHEDULER, "kubeplace", "")
 """Names that get the default profile when the configuration has none for them."""
 _DEFAULT = default_config()
-_EVALUATIONS_KEPT = 64
+_EVALUATIONS_KEPT = 32
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -55,6 +54,7 @@ class Scheduler:
         """How many choices were left to chance."""
         self._disruptions_allowed = disruptions_allowed
         self._evaluations: dict[Hashable, Evaluation] = {}
+        self._lone: Hashable = None
 
     def holds_back(self, info: PodInfo) -> str | None:
         """Why the pod is never attempted, if it is not."""
@@ -68,7 +68,7 @@ class Scheduler:
 
     def template_of(self, info: PodInfo) -> Hashable:
         """Equal for pods that differ at most in their name, volumes and pinned node."""
-        group, owner = info.group, owner_of(info.pod)
+        group, owner = info.group, info.owner
         labels = group.id if self.cluster.shapes.per_pod_labels_matter else group.template_labels
         return info.shape, labels, owner, self.cluster.find(owner) is None
 
@@ -77,6 +77,10 @@ class Scheduler:
         template = self.template_of(info)
         evaluation = self._evaluations.get(template)
         if evaluation is None or not evaluation.catch_up():
+            # Most templates are never seen again, and their columns would push the others out of the CPU's cache.
+            self._evaluations.pop(self._lone, None)
+            siblings = self.cluster.owned.by_id.get(info.owner) if info.owner else None
+            self._lone = None if len(info.group.members) > 1 or (siblings and len(siblings.active) > 1) else template
             if len(self._evaluations) >= _EVALUATIONS_KEPT:
                 del self._evaluations[next(iter(self._evaluations))]
             profile = self.config.profiles.get(info.pod.spec.scheduler_name) or _DEFAULT.profiles[DEFAULT_SCHEDULER]
@@ -93,13 +97,14 @@ class Scheduler:
             feasible = attempt.feasible()
             if not len(feasible.rows):
                 return self._fail(attempt)
-            best = feasible.rows
-            if len(best) > 1:
+            position = 0
+            if len(feasible.rows) > 1:
                 if error := attempt.evaluation.score_error():
                     return Decision(attempt, message=error.message, error=True)
                 best = attempt.evaluation.best(feasible)
-            self.ties += len(best) > 1
-            row = best.item(int(self.random.random() * len(best)))
+                self.ties += len(best) > 1
+                position = best.item(int(self.random.random() * len(best)))
+            row = feasible.rows.item(position)
         volumes: Sequence[VolumeChoice] = ()
         if info.claims:
             volumes = next((rule.choices(row) for rule in attempt.rules if isinstance(rule, DelayedBindingRule)), ())

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.framework import Feasible, NamedNodesRule, Plugin, Rejection, Rule, Scorer, Scores
-from kubeplace.scheduler.nodes import Mask
+from kubeplace.scheduler.framework import Feasible, LocalScorer, NamedNodesRule, Plugin, Rejection, Rule, Scorer, Scores
+from kubeplace.scheduler.nodes import Column, Mask, Rows
 from kubeplace.scheduler.pods import PodInfo
 from kubeplace.scheduler.profile import Profile
 
@@ -19,8 +19,7 @@ Prefiltered = dict[str, Any]
 
 
 def pre_filter(profile: Profile, info: PodInfo, cluster: Cluster, *, per_pod: bool) -> Prefiltered:
-    plugins = dict.fromkeys(profile.filters + profile.pre_filters)
-    return {plugin.name: plugin.pre_filter(info, cluster) for plugin in plugins if plugin.per_pod == per_pod}
+    return {plugin.name: plugin.pre_filter(info, cluster) for plugin in profile.filtering[per_pod]}
 
 
 def in_order(profile: Profile, results: Prefiltered) -> tuple[list[Rule], Rejection | None]:
@@ -53,7 +52,13 @@ class Evaluation:
                 self._static = self._static & rule.passes()
         self._feasible: Feasible | None = None
         self._stale = True
-        self._scorers: list[tuple[Plugin, int, Scorer]] | None = None
+        self._scorers: list[tuple[Plugin, float, Scorer]] | None = None
+        self._locals: list[tuple[float, LocalScorer]] = []
+        self._local: Column | None = None
+        """The weighted sum of the local scorers, but for the rows in `_rescored`."""
+        self._rescored: set[int] = set()
+        self._normalised: list[tuple[float, Scorer]] = []
+        self._updated: list[Scorer] = []
         self._score_error: Rejection | None = None
         self.victims: dict[int, Any] = {}
         """Preemption's findings by row, dropped when a change could alter them."""
@@ -74,15 +79,19 @@ class Evaluation:
                     self._stale = True
                     if not rule.local:
                         self.victims.clear()
-            for _, _, scorer in self._scorers or ():
+            for scorer in self._updated:
                 scorer.update(other, row, delta)
-            self.victims.pop(row, None)
+            if self._local is not None:
+                self._rescored.add(row)
+            if self.victims:
+                self.victims.pop(row, None)
 
     def feasible(self) -> Feasible:
         if self._stale or self._feasible is None:
             mask = self._static
             for rule in self._dynamic:
-                mask = mask & rule.passes()
+                passes = rule.passes()
+                mask = mask if passes is mask else mask & passes
             self._feasible, self._stale = self.narrowed(mask), False
         return self._feasible
 
@@ -93,6 +102,7 @@ class Evaluation:
         return Feasible(mask)
 
     def score_error(self) -> Rejection | None:
+        """Runs PreScore, the first time."""
         if self._scorers is None:
             self._scorers = []
             for plugin, weight in self.profile.scorers:
@@ -100,23 +110,43 @@ class Evaluation:
                 if isinstance(scorer, Rejection):
                     self._score_error = scorer
                 elif scorer is not None:
-                    self._scorers.append((plugin, weight, scorer))
+                    self._add_scorer(plugin, float(weight), scorer)
         return self._score_error
 
-    def scores(self, feasible: Feasible) -> Iterator[tuple[str, int, Scores]]:
+    def scores(self, feasible: Feasible) -> Iterator[tuple[str, float, Scores]]:
         """(plugin, weight, unweighted scores) for each plugin that does not skip the pod."""
         self.score_error()
+        self._rescore()
         return ((plugin.name, weight, scorer.score(feasible)) for plugin, weight, scorer in self._scorers or ())
 
-    def best(self, feasible: Feasible) -> Any:
-        """The rows that share the highest total."""
-        total = None
-        for _, weight, scorer in self._scorers or ():
+    def best(self, feasible: Feasible) -> Rows:
+        """The positions in `feasible.rows` that share the highest total. Call `score_error` first."""
+        self._rescore()
+        total = None if self._local is None else feasible.pick(self._local)
+        for weight, scorer in self._normalised:
             scores = scorer.score(feasible)
-            if isinstance(scores, np.ndarray):
-                weighted = scores if weight == 1 else scores * float(weight)
-                total = weighted if total is None else total + weighted
+            if type(scores) is np.ndarray:
+                weighted = scores * weight
+                total = weighted if total is None else np.add(weighted, total, weighted)
         if total is None:
-            return feasible.rows
-        top = (total == total[total.argmax()]).nonzero()[0]
-        return top if feasible.everything else feasible.rows.take(top)
+            return np.arange(len(feasible.rows))
+        top: Mask = total == total.item(total.argmax())
+        return top.nonzero()[0]
+
+    def _add_scorer(self, plugin: Plugin, weight: float, scorer: Scorer) -> None:
+        assert self._scorers is not None
+        self._scorers.append((plugin, weight, scorer))
+        if isinstance(scorer, LocalScorer):
+            self._locals.append((weight, scorer))
+            weighted = scorer.column if weight == 1 and self._local is not None else scorer.column * weight
+            self._local = weighted if self._local is None else np.add(self._local, weighted, self._local)
+        elif type(scorer) is not Scorer:
+            self._normalised.append((weight, scorer))
+            self._updated += [scorer] * scorer.dynamic
+
+    def _rescore(self) -> None:
+        while self._rescored and self._local is not None:
+            row, total = self._rescored.pop(), 0.0
+            for weight, scorer in self._locals:
+                total += weight * scorer.rescore(row)
+            self._local[row] = total

@@ -14,10 +14,10 @@ from kubeplace.model.affinity import REQUIRED
 from kubeplace.model.findings import Path
 from kubeplace.model.words import listed
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.nodes import Column, Domains, Mask, Rows
+from kubeplace.scheduler.nodes import Column, Mask, Rows
 from kubeplace.scheduler.pods import PodInfo
 
-MAX_SCORE = 100
+MAX_SCORE = 100.0
 Scores = Column | float
 """One for each feasible node, or one that all share."""
 
@@ -109,26 +109,22 @@ class Rejection(NamedTuple):
 class Feasible:
     """The nodes that passed every filter. Scorers may cache on its identity."""
 
-    __slots__ = ("_domains", "everything", "mask", "rows")
+    __slots__ = ("everything", "mask", "rows")
 
     def __init__(self, mask: Mask) -> None:
         self.mask = mask
         self.rows: Rows = mask.nonzero()[0]
         self.everything = len(self.rows) == len(mask)
-        self._domains: dict[str, Rows] = {}
 
     def pick(self, column: Column) -> Column:
         return column if self.everything else column.take(self.rows)
 
-    def domains(self, domains: Domains) -> Rows:
-        picked = self._domains.get(domains.key)
-        if picked is None:
-            picked = self._domains[domains.key] = domains.of if self.everything else domains.of.take(self.rows)
-        return picked
-
 
 class Scorer:
     """Scores every node the same; subclasses do better."""
+
+    dynamic = False
+    """Whether it depends on other pods, and so needs `update`."""
 
     def __init__(self, constant: float = 0.0) -> None:
         self._constant = constant
@@ -141,19 +137,36 @@ class Scorer:
         """Another pod took (1) or left (-1) a place."""
 
 
+class LocalScorer(Scorer):
+    """Its score for a node depends on that node alone, so the cycle keeps the sum of all such in one column."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+
+    def rescore(self, row: int) -> float:
+        """Bring one node's score up to date, after pods came to it or left, and return it."""
+        return self.column.item(row)
+
+    def score(self, feasible: Feasible) -> Scores:
+        return feasible.pick(self.column)
+
+
 class RelativeScorer(Scorer):
     """Fixed raw scores, scaled to the highest among the feasible nodes. Mirrors DefaultNormalizeScore."""
 
     def __init__(self, raw: Column, *, reverse: bool = False) -> None:
         self._raw, self._reverse = raw, reverse
         self._scaled: dict[float, Column] = {}
+        self._last: tuple[Feasible, Column] | None = None
 
     def score(self, feasible: Feasible) -> Scores:
-        highest = largest(feasible.pick(self._raw))
-        if highest not in self._scaled:
-            scaled = np.floor(MAX_SCORE * self._raw / (highest or 1))
-            self._scaled[highest] = MAX_SCORE - scaled if self._reverse else scaled
-        return feasible.pick(self._scaled[highest])
+        if self._last is None or self._last[0] is not feasible:
+            highest = largest(feasible.pick(self._raw))
+            if highest not in self._scaled:
+                scaled = np.floor(MAX_SCORE * self._raw / (highest or 1))
+                self._scaled[highest] = MAX_SCORE - scaled if self._reverse else scaled
+            self._last = feasible, feasible.pick(self._scaled[highest])
+        return self._last[1]
 
 
 class Plugin:

@@ -21,6 +21,7 @@ Column = NDArray[np.float64]
 
 Aspect = Literal["labels", "taints", "allocatable", "images"]
 T = TypeVar("T")
+Scalar = TypeVar("Scalar", np.float64, np.bool_)
 _VACANT = Node()
 _MEMO_SIZE = 4096
 
@@ -36,12 +37,17 @@ class Domains:
         self.of: Rows = np.array(self.of_row, np.intp)
         self.values = list(self.ids)
         self.labelled: Mask = self.of > 0
+        self.universal = 0 not in self.of_row
+        self.one_each = self.universal and len(self.values) == len(nodes) + 1
+        """Whether every node is its own domain, as with the hostname."""
 
     def count(self, rows: Iterable[int]) -> Column:
         """How many of these rows lie in each domain."""
-        counts = np.zeros(len(self.values))
-        np.add.at(counts, self.of.take(np.fromiter(rows, np.intp)), 1.0)
-        return counts
+        return np.bincount(self.of.take(np.fromiter(rows, np.intp)), minlength=len(self.values)).astype(float)
+
+    def by_row(self, per_domain: NDArray[Scalar]) -> NDArray[Scalar]:
+        """Each node's entry of a table by domain. It may be a view of the table."""
+        return per_domain[1:] if self.one_each else per_domain.take(self.of)
 
 
 class NodeTable:
@@ -123,7 +129,9 @@ class NodeTable:
 
     def allocatable(self, resource: str) -> Column:
         def build() -> Column:
-            return np.array([units(resource, node.allocatable.get(resource, 0)) for node in self.by_row], float)
+            written = [(node.status.allocatable or node.status.capacity).get(resource, 0) for node in self.by_row]
+            amounts = {quantity: float(units(resource, quantity)) for quantity in set(written)}
+            return np.array([amounts[quantity] for quantity in written])
 
         return self.memo("allocatable", resource, build)
 
@@ -169,6 +177,8 @@ class NodeTable:
 
     def wanted_by(self, spec: PodSpec) -> Mask:
         """nodeSelector and required node affinity together. Mirrors GetRequiredNodeAffinity."""
+        if not spec.node_selector and not spec.affinity.node_affinity.required:
+            return self.present
         selected = self.selected_by(spec.affinity.node_affinity.required)
         return selected & self.meeting_all(equalities(spec.node_selector)) if spec.node_selector else selected
 

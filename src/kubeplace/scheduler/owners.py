@@ -38,8 +38,8 @@ def owner_of(obj: Object) -> OwnerId | None:
     """A custom resource that shares a built-in kind's name is told apart by its group."""
     for owner in obj.metadata.owner_references:
         if owner.controller:
-            group = owner.api_version.rpartition("/")[0]
-            return f"{owner.kind}.{group}" if "." in group else owner.kind, obj.metadata.namespace, owner.name
+            kind = f"{owner.kind}.{owner.api_version.partition('/')[0]}" if "." in owner.api_version else owner.kind
+            return kind, obj.metadata.namespace, owner.name
     return None
 
 
@@ -51,20 +51,23 @@ class OwnerIndex:
         """Kept current only while the owner owns something: look it up again after a change."""
         return self.by_id.get(id_of(owner), _NOTHING)
 
-    def replace(self, old: Object | None, new: Object | None) -> None:
-        if old and (id := owner_of(old)):
-            owned, name = self.by_id[id], old.metadata.name
-            owned.writes += 1
-            owned.objects.pop(name, None)
-            owned.active.pop(name, None)
-            owned.unready.pop(name, None)
-            if not owned.objects and not (new and owner_of(new) == id):
+    def remove(self, id: OwnerId, name: str, *, returning: bool) -> None:
+        """`returning`: the object is only being updated, so its owner's record is kept even if this empties it."""
+        owned = self.by_id[id]
+        owned.writes += 1
+        owned.active.pop(name, None)
+        owned.unready.pop(name, None)
+        if not returning:
+            del owned.objects[name]
+            if not owned.objects:
                 del self.by_id[id]
-        if new and (id := owner_of(new)):
-            owned, name = self.by_id.get(id) or self.by_id.setdefault(id, Owned()), new.metadata.name
-            owned.writes += 1
-            owned.objects[name] = new
-            if isinstance(new, Pod) and new.active:
-                owned.active[name] = new
-                if not new.ready:
-                    owned.unready[name] = new
+
+    def add(self, id: OwnerId, obj: Object) -> None:
+        owned, name = self.by_id.get(id) or self.by_id.setdefault(id, Owned()), obj.metadata.name
+        owned.writes += 1
+        owned.objects[name] = obj
+        if type(obj) is Pod:
+            if obj.ready:
+                owned.active[name] = obj
+            elif obj.active:
+                owned.active[name] = owned.unready[name] = obj

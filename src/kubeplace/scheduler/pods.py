@@ -9,11 +9,12 @@ import numpy as np
 
 from kubeplace.model.labels import PER_POD_KEYS
 from kubeplace.model.meta import Key
-from kubeplace.model.pod import Pod
+from kubeplace.model.pod import FINISHED, Pod
 from kubeplace.model.selectors import Selector
 from kubeplace.scheduler.nodes import Column, NodeTable
+from kubeplace.scheduler.owners import OwnerId, owner_of
 from kubeplace.scheduler.selector_index import SelectorIndex
-from kubeplace.scheduler.shape import HostPort, Shape, Term
+from kubeplace.scheduler.shape import NON_ZERO_COLUMN, HostPort, Shape, Term
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -46,6 +47,7 @@ class PodInfo(msgspec.Struct, frozen=True, eq=False, gc=False):
     group: LabelGroup
     claims: tuple[str, ...]
     has_disks: bool
+    owner: OwnerId | None
 
     @property
     def name(self) -> str:
@@ -87,10 +89,10 @@ class PodIndex:
         group = self._groups.get(id) or LabelGroup(id, metadata.labels)
         claims = tuple(filter(None, map(pod.claim_name, volumes))) if volumes else ()
         has_disks = bool(volumes) and any(volume.disk for volume in volumes)
-        return PodInfo(pod, (metadata.namespace, metadata.name), shape, pin, group, claims, has_disks)
+        return PodInfo(pod, (metadata.namespace, metadata.name), shape, pin, group, claims, has_disks, owner_of(pod))
 
     def replace(self, old: PodInfo | None, new: PodInfo | None) -> None:
-        if old and new and _same_footprint(old, new):
+        if old and new and old.pod.spec.node_name == new.pod.spec.node_name and _same_footprint(old, new):
             self.by_key[new.key] = new
             return
         if old:
@@ -117,12 +119,16 @@ class PodIndex:
         """The sum on each node of a key of Shape.usage, or of "claims". Kept current in place."""
         used = self._usage.get(column)
         if used is None:
-            totals = [0] * self._nodes.size
-            for group in self._groups.values():
-                for key, row in group.rows.items():
-                    info = self.by_key[key]
-                    totals[row] += len(info.claims) if column == "claims" else info.shape.usage.get(column, 0)
-            used = self._usage[column] = np.array(totals, float)
+            rows = [row for group in self._groups.values() for row in group.rows.values()]
+            infos = [self.by_key[key] for group in self._groups.values() for key in group.rows]
+            placed = np.array(rows, np.intp)
+            # Finding the pods is most of the work, so the columns that every pod needs are summed together.
+            for name in [column] if self._usage else {column, "pods", *NON_ZERO_COLUMN, *NON_ZERO_COLUMN.values()}:
+                amounts = (
+                    [len(i.claims) for i in infos] if name == "claims" else [i.shape.usage.get(name, 0) for i in infos]
+                )
+                self._usage[name] = np.bincount(placed, np.array(amounts, float), self._nodes.size).astype(float)
+            used = self._usage[column]
         return used
 
     def select(self, selector: Selector | None, namespaces: Iterable[str] | None) -> Iterator[LabelGroup]:
@@ -159,7 +165,7 @@ class PodIndex:
         if node := pod.spec.node_name:
             self.by_node.setdefault(node, {})[key] = None
             row = self._nodes.row_of.get(node)
-            if row is not None and not pod.finished:
+            if row is not None and pod.status.phase not in FINISHED:
                 self._place(info, row)
         elif pod.active:
             self.unbound[key] = None
@@ -173,7 +179,7 @@ class PodIndex:
             discard(self.by_node, node, key)
             if key in info.group.rows:
                 self._lift(info, info.group.rows[key])
-        elif pod.active:
+        elif key in self.unbound:
             del self.unbound[key]
             if pod.status.nominated_node_name:
                 discard(self.nominated, pod.status.nominated_node_name, key)
@@ -245,8 +251,7 @@ def discard(index: dict[K, dict[V, Any]], slot: K, member: V) -> bool:
 def _same_footprint(old: PodInfo, new: PodInfo) -> bool:
     a, b = old.pod, new.pod
     return (
-        a.spec.node_name == b.spec.node_name
-        and old.shape is new.shape
+        old.shape is new.shape
         and old.group is new.group
         and a.finished == b.finished
         and a.status.nominated_node_name == b.status.nominated_node_name

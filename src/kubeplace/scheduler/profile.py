@@ -1,6 +1,7 @@
 """Which plugins run, in what order and with what weights: a KubeSchedulerConfiguration, or the default one."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
@@ -136,6 +137,12 @@ class Profile:
     post_filters: list[str]
     preemption: arguments.DefaultPreemptionArgs
     honours_gates: bool
+
+    @cached_property
+    def filtering(self) -> dict[bool, list[Plugin]]:
+        """The plugins of either filter point, by their `per_pod`."""
+        plugins = dict.fromkeys(self.filters + self.pre_filters)
+        return {per_pod: [each for each in plugins if each.per_pod == per_pod] for per_pod in (False, True)}
 
 
 @dataclass(frozen=True)

@@ -152,8 +152,12 @@ class Simulation:
         if obj is None or type(obj) not in _CONTROLLERS or obj.metadata.deletion_timestamp:
             return
         syncs[id] = syncs.get(id, 0) + 1
-        if isinstance(obj, ReplicaSet) and (parent := owner_of(obj)):
-            self._dirty[parent] = None  # Its status has changed.
+        if (
+            isinstance(obj, ReplicaSet)
+            and (parent := owner_of(obj))
+            and len(self.cluster.owned.by_id[parent].objects) > 1
+        ):
+            self._dirty[parent] = None  # A rollout goes by the status of its ReplicaSets.
         if id in self._paused:
             self._deferred[id] = None
         elif syncs[id] > _SYNCS_PER_POD * (len(self.cluster.pods.by_key) + 10):

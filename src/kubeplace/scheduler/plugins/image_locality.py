@@ -3,20 +3,12 @@
 import numpy as np
 
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.framework import MAX_SCORE, Feasible, Plugin, Scorer, Scores
-from kubeplace.scheduler.nodes import Column, NodeTable, Rows
+from kubeplace.scheduler.framework import MAX_SCORE, LocalScorer, Plugin, Scorer
+from kubeplace.scheduler.nodes import NodeTable, Rows
 from kubeplace.scheduler.pods import PodInfo
 
 _LOWEST = 23 * 2**20
 _HIGHEST_PER_IMAGE = 1000 * 2**20
-
-
-class _ImageScorer(Scorer):
-    def __init__(self, scores: Column) -> None:
-        self._scores = scores
-
-    def score(self, feasible: Feasible) -> Scores:
-        return feasible.pick(self._scores)
 
 
 class ImageLocality(Plugin):
@@ -24,10 +16,12 @@ class ImageLocality(Plugin):
 
     def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer:
         spec, nodes = info.shape.spec, cluster.nodes
+        holders = nodes.memo("images", self.name, lambda: _holders(nodes))
+        if not holders:
+            return Scorer()
         images = [container.image for container in spec.init_containers + spec.containers]
         if cluster.features.image_volumes_scored:
             images += [volume.image.reference for volume in spec.volumes if volume.image]
-        holders = nodes.memo("images", self.name, lambda: _holders(nodes))
         held = [holders[name] for name in map(_tagged, images) if name in holders]
         if not held:
             return Scorer()
@@ -35,7 +29,7 @@ class ImageLocality(Plugin):
         for size, rows in held:
             total[rows] += int(size * (len(rows) / len(nodes)))
         highest = _HIGHEST_PER_IMAGE * len(images)
-        return _ImageScorer(np.floor(MAX_SCORE * (total.clip(_LOWEST, highest) - _LOWEST) / (highest - _LOWEST)))
+        return LocalScorer(np.floor(MAX_SCORE * (total.clip(_LOWEST, highest) - _LOWEST) / (highest - _LOWEST)))
 
 
 def _tagged(image: str) -> str:

@@ -122,7 +122,7 @@ class AffinityRule(_TermRule):
     def passes(self) -> Mask:
         mask, first = self.cluster.nodes.present, self.is_first
         for domains, sums in self.tally.by_key.values():
-            mask = mask & (domains.labelled if first else (sums > 0).take(domains.of))
+            mask = mask & (domains.labelled if first else domains.by_row(sums > 0))
         return mask
 
     def passes_at(self, row: int) -> bool:
@@ -157,7 +157,7 @@ class _KeepApartRule(_TermRule):
     def passes(self) -> Mask:
         mask = self.cluster.nodes.present
         for domains, sums in self.tally.by_key.values():
-            mask = mask & (sums <= 0).take(domains.of)
+            mask = mask & domains.by_row(sums <= 0)
         return mask
 
     def passes_at(self, row: int) -> bool:
@@ -240,6 +240,8 @@ class RepelledRule(_KeepApartRule):
 
 
 class _AffinityScorer(Scorer):
+    dynamic = True
+
     def __init__(self, cluster: Cluster, info: PodInfo, hard_weight: int) -> None:
         self._cluster, self._group, self._own = cluster, info.group, info.shape.preferred
         self._hard_weight = hard_weight
@@ -268,10 +270,10 @@ class _AffinityScorer(Scorer):
         return self._cached[1]
 
     def _normalised(self, feasible: Feasible) -> Scores:
-        parts = [sums.take(feasible.domains(domains)) for domains, sums in self._tally.by_key.values()]
+        parts = [domains.by_row(sums) for domains, sums in self._tally.by_key.values()]
         if not parts:
             return 0.0
-        raw = sum(parts[1:], parts[0])
+        raw = feasible.pick(sum(parts[1:], parts[0]))
         low, high = smallest(raw), largest(raw)
         # Dividing first is upstream's order, and its float error shows: 29 of 100 scores 28.
         return 0.0 if low == high else np.floor(MAX_SCORE * ((raw - low) / (high - low)))

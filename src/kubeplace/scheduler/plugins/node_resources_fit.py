@@ -1,6 +1,7 @@
 """Whether a node has room for the pod's requests, and how much it would have left."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from kubeplace.model.quantity import approximate, format_units
 from kubeplace.model.requests import is_extended
 from kubeplace.model.words import count
-from kubeplace.scheduler.allocation import AllocationScorer, Arithmetic, Load, Number
+from kubeplace.scheduler.allocation import AllocationScorer, Arithmetic, Formula, Load, Number
 from kubeplace.scheduler.arguments import NodeResourcesFitArgs
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.framework import MAX_SCORE, Plugin, Rule, Scorer
@@ -71,13 +72,17 @@ class NodeResourcesFit(Plugin):
         self._args = args
         strategy = args.scoring_strategy
         self._points = [(each.utilization, each.score * 10) for each in strategy.requested_to_capacity_ratio.shape]
-        formulas = {"LeastAllocated": _least, "MostAllocated": _most, "RequestedToCapacityRatio": self._ratio}
+        formulas: dict[str, Formula] = {
+            "LeastAllocated": partial(_allocated, least=True),
+            "MostAllocated": _allocated,
+            "RequestedToCapacityRatio": self._ratio,
+        }
         self._formula = formulas[strategy.type]
 
     def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule]:
-        requests = {**info.shape.requests, "pods": 1}
-        names = [*_NATIVE, *(name for name in requests if name not in _NATIVE and self._tracks(name))]
-        return [ResourceRule(cluster, name, requests[name]) for name in names if requests.get(name, 0) > 0]
+        usage = info.shape.usage
+        names = [*_NATIVE, *[name for name in info.shape.requests if name not in _NATIVE and self._tracks(name)]]
+        return [ResourceRule(cluster, name, usage[name]) for name in names if usage.get(name, 0) > 0]
 
     def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer:
         resources = self._args.scoring_strategy.resources
@@ -93,36 +98,24 @@ class NodeResourcesFit(Plugin):
 
     def _ratio(self, loads: Sequence[Load], do: Arithmetic) -> Number:
         total = weights = 0
-        for load in loads:
-            utilization = _percent_used(load, do)
+        for used, capacity, weight in loads:
+            utilization = do.floor(do.min(used, capacity) * MAX_SCORE / capacity)
             # A broken line, as the sum of how far along each segment the utilization is.
-            score = self._points[0][1]
+            score = self._points[0][1] + 0 * utilization
             for (u0, s0), (u1, s1) in pairwise(self._points):
                 score = score + do.trunc((s1 - s0) * (do.min(do.max(utilization, u0), u1) - u0) / (u1 - u0))
-            weight = load.weight * load.counted * (score > 0 * utilization)
-            total, weights = total + score * weight, weights + weight
+            total, weights = total + score * weight, weights + weight * (score > 0)
         return do.floor(total / do.max(weights, 1) + 0.5)
 
 
-def _percent_used(load: Load, do: Arithmetic) -> Number:
-    return do.floor(do.min(load.used + load.request, load.capacity) * MAX_SCORE / load.capacity)
-
-
-def _percent_free(load: Load, do: Arithmetic) -> Number:
-    return do.floor(do.max(load.capacity - load.used - load.request, 0.0) * MAX_SCORE / load.capacity)
-
-
-def _least(loads: Sequence[Load], do: Arithmetic) -> Number:
-    return _weighted_mean([_percent_free(load, do) for load in loads], loads, do)
-
-
-def _most(loads: Sequence[Load], do: Arithmetic) -> Number:
-    return _weighted_mean([_percent_used(load, do) for load in loads], loads, do)
-
-
-def _weighted_mean(scores: list[Number], loads: Sequence[Load], do: Arithmetic) -> Number:
-    total = weights = 0
-    for score, load in zip(scores, loads, strict=True):
-        weight = load.weight * load.counted
-        total, weights = total + score * weight, weights + weight
-    return do.floor(total / do.max(weights, 1))
+def _allocated(loads: Sequence[Load], do: Arithmetic, *, least: bool = False) -> Number:
+    """The weighted mean of the percentages used or, for LeastAllocated, left."""
+    total: Number = None
+    weights = 0.0
+    for used, capacity, weight in loads:
+        amount = do.min(used, capacity)
+        score = do.floor((capacity - amount if least else amount) * MAX_SCORE / capacity)
+        if type(weight) is not float or weight != 1:
+            score = score * weight
+        total, weights = score if total is None else total + score, weights + weight
+    return do.floor(total / do.max(weights, 1.0)) if loads else 0

@@ -15,8 +15,7 @@ from kubeplace.scheduler.arguments import PodTopologySpreadArgs
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.framework import MAX_SCORE, Feasible, Plugin, Rule, Scorer, Scores, largest, smallest
 from kubeplace.scheduler.nodes import Column, Mask, Rows
-from kubeplace.scheduler.owners import owner_of
-from kubeplace.scheduler.pods import PodInfo
+from kubeplace.scheduler.pods import LabelGroup, PodInfo
 
 _SYSTEM_DEFAULTS = (
     TopologySpreadConstraint(3, HOSTNAME, "ScheduleAnyway"),
@@ -40,13 +39,21 @@ class Spread:
             self.eligible = self.eligible & nodes.tolerated_by(spec.tolerations)
 
         self.counts: Column = np.zeros(nodes.size if by_node else len(self.domains.values))
-        groups = cluster.pods.select(self.selector, [self.namespace]) if self.selector != Selector() else ()
-        if rows := [row for group in groups if not group.terminating for row in group.rows.values()]:
+        groups = (
+            cluster.pods.select(self.selector, [self.namespace]) if self.selector and self.selector.expressions else ()
+        )
+        rows = [row for group in groups if not group.terminating for row in group.rows.values()]
+        self.total = len(rows)
+        """How many pods it selects, on eligible nodes or not."""
+        self._counted: LabelGroup | None = None
+        if rows:
             placed = np.array(rows)
             np.add.at(self.counts, placed if by_node else self.domains.of[placed[self.eligible[placed]]], 1.0)
 
     def existing(self) -> Rows:
         """The domains that have an eligible node."""
+        if self.domains.universal and self.eligible.all():
+            return np.arange(1, len(self.domains.values))
         exists = np.zeros(len(self.domains.values), bool)
         exists[self.domains.of[self.eligible]] = True
         return exists.nonzero()[0]
@@ -56,9 +63,15 @@ class Spread:
         return group.namespace == self.namespace and self.selector is not None and self.selector.matches(group.labels)
 
     def counts_pod(self, other: PodInfo) -> bool:
-        return not other.group.terminating and self.selects(other) and self.selector != Selector()
+        if other.group is self._counted:
+            return True
+        if other.group.terminating or not self.selects(other) or self.selector == Selector():
+            return False
+        self._counted = other.group
+        return True
 
     def add(self, row: int, delta: int) -> bool:
+        self.total += delta
         if self.by_node:
             self.counts[row] += delta
         elif self.eligible[row]:
@@ -102,7 +115,7 @@ class SkewRule(Rule):
         return self.minimum + self.spread.constraint.max_skew - self.counts_itself
 
     def passes(self) -> Mask:
-        return (self.spread.counts <= self.most).take(self.spread.domains.of)
+        return self.spread.domains.by_row(self.spread.counts <= self.most)
 
     def passes_at(self, row: int) -> bool:
         return bool(self.spread.counts[self.spread.domains.of_row[row]] <= self.most)
@@ -128,11 +141,15 @@ class SkewRule(Rule):
 
 
 class _SpreadScorer(Scorer):
+    dynamic = True
+
     def __init__(self, spreads: list[Spread], keyed: Mask | None) -> None:
         self._spreads = spreads
-        self._keyed = keyed
+        self._universal = all(spread.domains.universal for spread in spreads)
+        self._keyed = None if self._universal else keyed
         """With the pod's own constraints, the nodes that have every key; the others are ignored and score 0."""
         self._feasible: Feasible | None = None
+        self._witnesses: dict[str, Rows] = {}
 
     def update(self, other: PodInfo, row: int, delta: int) -> None:
         for spread in self._spreads:
@@ -140,25 +157,18 @@ class _SpreadScorer(Scorer):
                 spread.add(row, delta)
 
     def score(self, feasible: Feasible) -> Scores:
+        if self._universal and not any(spread.total for spread in self._spreads):
+            return MAX_SCORE
         if feasible is not self._feasible:
-            self._prepare(feasible)
+            self._feasible = self._scored = feasible
+            if self._keyed is not None and (feasible.mask > self._keyed).any():
+                self._scored = Feasible(feasible.mask & self._keyed)
+            self._weights = [math.log(self._size(spread) + 2) for spread in self._spreads]
         scored = self._scored
         if not len(scored.rows):
             return 0.0
-        raw: Scores = 0.5  # With the floor below, this rounds.
-        for spread, weight in zip(self._spreads, self._weights, strict=True):
-            slack = spread.constraint.max_skew - 1
-            if spread.by_node:
-                part = scored.pick(spread.counts) * weight + slack
-                raw = raw + part * scored.domains(spread.domains).astype(bool) if self._unlabelled else raw + part
-            else:
-                per_domain = spread.counts * weight + slack
-                if "" in spread.domains.ids:
-                    per_domain[spread.domains.ids[""]] += spread.counts[0] * weight
-                per_domain[0] = 0
-                raw = raw + per_domain.take(scored.domains(spread.domains))
-        assert not isinstance(raw, float)
-        np.floor(raw, out=raw)
+        raw = scored.pick(self._raw())
+        np.floor(raw, raw)
         low, high = smallest(raw), largest(raw)
         scores: Scores = MAX_SCORE if low == high else np.floor((high + low - raw) * MAX_SCORE / high)
         if scored is feasible:
@@ -167,23 +177,45 @@ class _SpreadScorer(Scorer):
         padded[scored.rows] = scores
         return feasible.pick(padded)
 
-    def _prepare(self, feasible: Feasible) -> None:
-        self._feasible = scored = feasible
-        if self._keyed is not None and (feasible.mask > self._keyed).any():
-            scored = Feasible(feasible.mask & self._keyed)
-        self._scored, self._weights, self._unlabelled = scored, [], False
-        for spread in self._spreads:
-            if spread.by_node:
-                size = len(scored.rows)
-                self._unlabelled |= bool((scored.mask > spread.domains.labelled).any())
-            else:
-                seen = np.zeros(len(spread.counts), bool)
-                seen[scored.domains(spread.domains)] = True
-                # A missing label and an empty one are the same domain here.
-                size = int(np.count_nonzero(seen)) - int(
-                    "" in spread.domains.ids and seen[0] and seen[spread.domains.ids[""]]
-                )
-            self._weights.append(math.log(size + 2))
+    def _raw(self) -> Column:
+        """Each node's sum, plus the half that makes its floor round. A node without a key leaves that summand out."""
+        raw, constant = None, 0.5
+        for spread, weight in zip(self._spreads, self._weights, strict=True):
+            domains, part = spread.domains, spread.counts * weight
+            constant += spread.constraint.max_skew - 1
+            if not domains.universal:
+                slack = spread.constraint.max_skew - 1.0
+                if spread.by_node:
+                    part = np.where(domains.labelled, part, -slack)
+                else:
+                    if "" in domains.ids:  # Upstream counts a missing label as an empty one.
+                        part[domains.ids[""]] += part[0]
+                    part[0] = -slack
+            if spread is self._spreads[-1]:
+                part += constant
+            if not spread.by_node:
+                part = domains.by_row(part)
+            raw = part if raw is None else np.add(raw, part, raw)
+        assert raw is not None
+        return raw
+
+    def _size(self, spread: Spread) -> int:
+        """How many domains the scored nodes lie in."""
+        scored, domains = self._scored, spread.domains
+        if spread.by_node or domains.one_each:
+            return len(scored.rows)
+        # One scored node of each domain is remembered: while they all still are, no node need be looked at.
+        witnesses = self._witnesses.get(domains.key)
+        if domains.universal and (
+            scored.everything or (witnesses is not None and all(scored.mask.take(witnesses).tolist()))
+        ):
+            return len(domains.values) - 1
+        found = np.full(len(domains.values), -1)
+        found[domains.of.take(scored.rows)] = scored.rows
+        seen = found >= 0
+        if seen[1:].all():
+            self._witnesses[domains.key] = found[1:]
+        return int(np.count_nonzero(seen)) - int("" in domains.ids and seen[0] and seen[domains.ids[""]])
 
 
 class PodTopologySpread(Plugin):
@@ -195,6 +227,8 @@ class PodTopologySpread(Plugin):
 
     def pre_filter(self, info: PodInfo, cluster: Cluster) -> list[Rule]:
         constraints = self._constraints(info, cluster, hard=True)
+        if not constraints:
+            return []
         keyed = _with_every_key(constraints, cluster)
         spreads = [Spread(each, info, cluster, keyed, by_node=False) for each in constraints]
         return [rule for each in spreads for rule in (TopologyKeyRule(cluster, each), SkewRule(cluster, each, info))]
@@ -237,15 +271,16 @@ def _own_constraints(info: PodInfo, *, hard: bool) -> Iterator[_Resolved]:
 def _with_every_key(constraints: list[_Resolved], cluster: Cluster) -> Mask:
     mask = cluster.nodes.present
     for constraint, _, _ in constraints:
-        mask = mask & cluster.nodes.domains(constraint.topology_key).labelled
+        if not (domains := cluster.nodes.domains(constraint.topology_key)).universal:
+            mask = mask & domains.labelled
     return mask
 
 
 def _default_selector(info: PodInfo, cluster: Cluster) -> Selector:
     """Mirrors helper.DefaultSelector."""
     labels = {key: value for service in cluster.services_of(info.pod) for key, value in service.spec.selector.items()}
-    owner = cluster.find(owner_of(info.pod))
+    owner = cluster.find(info.owner)
     if isinstance(owner, ReplicationController):
         labels |= owner.spec.selector
     own = compile_selector(owner.spec.selector) if isinstance(owner, ReplicaSet | StatefulSet) else None
-    return (own or Selector()).plus(equalities(labels))
+    return (own or Selector()).plus(equalities(labels)) if labels else own or Selector()

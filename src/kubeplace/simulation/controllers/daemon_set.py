@@ -71,23 +71,32 @@ def sync(server: Server, daemon_set: DaemonSet) -> Iterator[None]:
     old: dict[str, Pod] = {}
     new: dict[str, Pod] = {}
     occupied = set()
-    for pod in cluster.owned[daemon_set].pods:
+    # A node keeps one old and one new pod: the bound one, or else the oldest.
+    for pod in sorted(cluster.owned[daemon_set].pods, key=_seniority):
         node = pod.spec.node_name or _pinned_to(pod)
-        if node in staying and pod.active:
-            (new if is_updated(daemon_set, pod, hash) else old)[node] = pod
+        revision_pods = new if is_updated(daemon_set, pod, hash) else old
+        if node in staying and pod.active and node not in revision_pods:
+            revision_pods[node] = pod
         elif not pod.terminating and (node in cluster.nodes.row_of or not pod.spec.node_name):
             server.delete(pod, "scaled down")
         occupied.add(node if cluster.get(Pod, *pod.key) else None)
     missing = [node for node in wanted if node not in occupied]
-    if (missing or old) and (pod_draft := draft(server, daemon_set)):
-        for node in missing:
-            _create(server, pod_draft, node)
-        if old and daemon_set.spec.update_strategy.type != "OnDelete":
-            yield from _roll(server, daemon_set, pod_draft, set(wanted), old, new)
+    pod_draft = draft(server, daemon_set) if missing or old else None
+    for node in missing:
+        if pod_draft is None:
+            return  # A failed creation ends the sync, but the deletions that left these nodes empty came first.
+        _create(server, pod_draft, node)
+    if old and daemon_set.spec.update_strategy.type != "OnDelete":
+        yield from _roll(server, daemon_set, pod_draft, set(wanted), old, new)
 
 
 def _roll(
-    server: Server, daemon_set: DaemonSet, pod_draft: Pod, wanted: set[str], old: dict[str, Pod], new: dict[str, Pod]
+    server: Server,
+    daemon_set: DaemonSet,
+    pod_draft: Pod | None,
+    wanted: set[str],
+    old: dict[str, Pod],
+    new: dict[str, Pod],
 ) -> Iterator[None]:
     """Mirrors rollingUpdate. An old pod that does not serve is replaced at once, outside the limits."""
     cluster, update = server.cluster, daemon_set.spec.update_strategy.rolling_update
@@ -105,7 +114,7 @@ def _roll(
                     server.delete(pod, "updated")
         unready = cluster.owned[daemon_set].unready
         room = surge - len(surging) if surge else (unavailable or 1) - len(unready)
-        if not waiting or (room <= 0 and old[waiting[0]].ready):
+        if not waiting or (surge and not pod_draft) or (room <= 0 and old[waiting[0]].ready):
             return
         while waiting and (room > 0 or not old[waiting[0]].ready):
             node = waiting.popleft()
@@ -113,8 +122,10 @@ def _roll(
             if (not surge or not old[node].ready or node not in wanted) and (pod := cluster.get(Pod, *old[node].key)):
                 server.delete(pod, "updated")
             stuck = not surge and cluster.get(Pod, *old[node].key)
-            if node in wanted and not stuck and (created := _create(server, pod_draft, node)) and surge:
+            if pod_draft and node in wanted and not stuck and (created := _create(server, pod_draft, node)) and surge:
                 surging[node] = created.key
+        if pod_draft is None:
+            return
         yield
 
 
@@ -125,6 +136,10 @@ def _create(server: Server, pod_draft: Pod, node: str) -> Pod | None:
     affinity = replace(affinity, node_affinity=replace(affinity.node_affinity, required=pin))
     info = server.create(pod_draft.with_spec(affinity=affinity))
     return info.pod if info else None
+
+
+def _seniority(pod: Pod) -> tuple[bool, str]:
+    return not pod.spec.node_name, pod.metadata.creation_timestamp or ""
 
 
 def _pinned_to(pod: Pod) -> str:
