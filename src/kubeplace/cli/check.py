@@ -5,9 +5,10 @@ import click
 
 from kubeplace.analysis.check import RULES, SCENARIOS, check
 from kubeplace.cli import options
+from kubeplace.cli.pages import echo_findings
 from kubeplace.model.selectors import Selector
 from kubeplace.report import findings
-from kubeplace.report.check import check_data, check_text
+from kubeplace.report.check import check_data, check_rows, check_summary, check_text
 
 _MOST_PROCESSES = 8
 
@@ -27,7 +28,7 @@ def _progress(done: int, total: int) -> None:
 @click.command()
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @options.sources
-@options.output("wide", "json", "yaml", "sarif", "github")
+@options.output("wide", "json", "yaml", "sarif", "github", "html", "markdown")
 @options.selector("Check only workloads whose pods have these labels.")
 @click.option(
     "--scenario",
@@ -78,6 +79,10 @@ def command(
         options.echo_data(check_data(result), output)
     elif output in ("sarif", "github"):
         click.echo(findings.render(result.findings, output, rules=RULES))
+    elif output in ("html", "markdown"):
+        drawn = result._simulation.cluster, result._simulation.scheduler.config
+        summary, rows = check_summary(result), check_rows(result)
+        echo_findings("check", output, result.findings, summary, result.caveats, *drawn, rows=rows)
     else:
         options.echo(check_text(result, wide=output == "wide"))
     sys.exit(findings.fails(result.findings, fail_on))

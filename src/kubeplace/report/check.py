@@ -14,7 +14,7 @@ _MOST_ROWS, _MOST_FINDINGS, _MOST_INFO = 60, 30, 10
 
 def check_text(check: Check, *, wide: bool = False) -> list[str]:
     if not check.rows:
-        return ["There is no workload to check.", *caveat_text(check.caveats)]
+        return [check_summary(check), *caveat_text(check.caveats)]
     failures = [each for each in check.findings if each.severity != "info"]
     advice = [each for each in check.findings if each.severity == "info"]
     lines = _table(check, wide)
@@ -26,11 +26,22 @@ def check_text(check: Check, *, wide: bool = False) -> list[str]:
             lines += wrap(finding.message, "  - ", "    ")
     left_out = 0 if wide else max(len(failures) - _MOST_FINDINGS, 0) + max(len(advice) - _MOST_INFO, 0)
     lines += ["", f"{count(left_out, 'more finding')}: -o wide lists them."] * bool(left_out)
+    verdict = paint(check_summary(check), "red" if any(map(_fails, check.rows)) else "green")
+    return [*lines, "", verdict, *caveat_text(check.caveats)]
+
+
+def check_summary(check: Check) -> str:
+    if not check.rows:
+        return "There is no workload to check."
     failing = sum(map(_fails, check.rows))
     verdict = f"{failing:,} of {count(len(check.rows), 'workload')} fail{'s' * (failing == 1)}"
     verdict = verdict if failing else f"{count(len(check.rows), 'workload')} pass{'es' * (len(check.rows) == 1)}"
-    tried = f"{count(check.tried, 'scenario')}, {count(check.runs, 'run')}"
-    return [*lines, "", paint(f"{verdict} ({tried}).", "red" if failing else "green"), *caveat_text(check.caveats)]
+    return f"{verdict} ({count(check.tried, 'scenario')}, {count(check.runs, 'run')})."
+
+
+def check_rows(check: Check) -> list[list[str]]:
+    """The whole table, header first, then the workloads that fail."""
+    return _rows(check, sorted(check.rows, key=lambda row: not _fails(row)))
 
 
 def check_data(check: Check) -> dict[str, Any]:
@@ -61,15 +72,19 @@ def cell_text(cell: Cell | None) -> str:
 
 def _table(check: Check, wide: bool) -> list[str]:
     shown = check.rows if wide or len(check.rows) <= _MOST_ROWS else [*filter(_fails, check.rows)][:_MOST_ROWS]
+    rest = len(check.rows) - len(shown)
+    more = f"{'and ' * bool(shown)}{count(rest, 'more workload' if shown else 'workload')} (-o wide lists them)"
+    return (table(_rows(check, shown)) if shown else []) + [more] * bool(rest)
+
+
+def _rows(check: Check, shown: list[Row]) -> list[list[str]]:
     columns = [name for name in check.scenarios if any(name in row.cells for row in check.rows)]
     namespaced = any(row.namespace != "default" for row in shown)
     rows = [["NAMESPACE"] * namespaced + ["WORKLOAD", *(name.upper() for name in columns)]]
     for row in shown:
         cells = [_painted(row.cells.get(name)) for name in columns]
         rows.append([row.namespace] * namespaced + [f"{row.kind}/{row.name}", *cells])
-    rest = len(check.rows) - len(shown)
-    more = f"{'and ' * bool(shown)}{count(rest, 'more workload' if shown else 'workload')} (-o wide lists them)"
-    return (table(rows) if shown else []) + [more] * bool(rest)
+    return rows
 
 
 def _painted(cell: Cell | None) -> str:

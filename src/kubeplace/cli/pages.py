@@ -1,0 +1,44 @@
+"""-o html and -o markdown for the commands that report findings. Each loads only what it needs."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from kubeplace.model.findings import Finding
+
+if TYPE_CHECKING:
+    from kubeplace.report.brief import Brief
+    from kubeplace.scheduler.cluster import Cluster
+    from kubeplace.scheduler.profile import SchedulerConfig
+
+
+def echo_findings(
+    command: str,
+    output: str,
+    findings: Sequence[Finding],
+    summary: str,
+    caveats: Sequence[str] = (),
+    cluster: "Cluster | None" = None,
+    config: "SchedulerConfig | None" = None,
+    rows: Sequence[Sequence[str]] = (),
+) -> None:
+    """A page needs the `cluster` to draw. `rows` are a table of workloads, header first."""
+    from kubeplace.report.brief import findings_brief, tables_of
+
+    brief = findings_brief(command, findings, summary, caveats, tables_of("Workloads", rows))
+    if output == "html":
+        from kubeplace.analysis.picture import picture_of_cluster
+        from kubeplace.report.html import page
+
+        assert cluster is not None
+        click.echo(page(brief, picture_of_cluster(cluster), config, {}))
+    else:
+        echo_markdown(brief)
+
+
+def echo_markdown(brief: "Brief", picture: Sequence[str] = ()) -> None:
+    from kubeplace.report.markdown import markdown
+
+    # As bytes: Markdown is UTF-8 whatever the locale of the pipeline.
+    click.echo(markdown(brief, picture).encode())

@@ -1,0 +1,170 @@
+"""A result as headlines, notes and tables of plain text: what the HTML page and the Markdown both set."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import click
+
+from kubeplace.analysis.explain import PodExplanation
+from kubeplace.analysis.results import Diagnosis, Fix, Outcome, WorkloadResult
+from kubeplace.model.findings import Finding, Severity
+from kubeplace.model.words import count
+from kubeplace.report import findings as findings_report
+from kubeplace.report import outcome as text
+from kubeplace.report.terminal import Styled
+
+BACKTICKED = re.compile(r"`([^`\n]+)`")
+"""Messages put identifiers in backticks. Splitting on this gives prose and code in turn."""
+_EVENT = "Event: "
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    """The most pressing first, because a long table is cut."""
+
+
+class StepLine(NamedTuple):
+    left: str
+    text: str = ""
+    where: str = ""
+
+
+class FixLines(NamedTuple):
+    summary: str
+    notes: list[str]
+    commands: str
+
+
+@dataclass
+class Topic:
+    """One thing that the reader should know."""
+
+    level: Severity | Literal["ok"]
+    label: str
+    headline: str
+    notes: list[str] = field(default_factory=list)
+    namespace: str = ""
+    object: str = ""
+    """As `Kind/name`: the page shows the topic when this is chosen."""
+    where: str = ""
+    steps: list[StepLine] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """They follow the steps."""
+    command: str = ""
+    fixes: list[FixLines] = field(default_factory=list)
+    fixes_note: str = ""
+    event: str = ""
+    """The scheduler's, word for word."""
+
+
+@dataclass
+class Brief:
+    command: str
+    ok: bool
+    summary: str
+    topics: list[Topic]
+    tables: list[Table]
+    caveats: Sequence[str]
+
+
+def outcome_brief(outcome: Outcome) -> Brief:
+    topics = [
+        Topic("ok" if ok else "error", "drain", headline, notes) for ok, headline, notes in text.drain_notes(outcome)
+    ]
+    shown = [each for each in outcome.workloads if each.affected or each.diagnosis or not each.ok]
+    for workload in sorted(shown, key=lambda each: (each.ok and not each.diagnosis, not each.affected)):
+        topics += _workload_topics(workload)
+    topics += map(pod_topic, outcome.explanations)
+    pressing_first = sorted(outcome.workloads, key=lambda each: each.ok)
+    tables = [
+        *tables_of("Workloads", text.workload_rows(replace(outcome, workloads=pressing_first), wide=True)[0]),
+        *tables_of("Pods removed", text.move_rows(outcome, wide=True)[0]),
+    ]
+    command = "whatif" if outcome.action else "plan"
+    return Brief(command, outcome.ok, text.summary(outcome), topics, tables, outcome.caveats)
+
+
+def findings_brief(
+    command: str, findings: Sequence[Finding], summary: str, caveats: Sequence[str], tables: Sequence[Table] = ()
+) -> Brief:
+    worst_first = sorted(findings, key=lambda each: findings_report.SEVERITIES.index(each.severity))
+    topics = list(map(finding_topic, worst_first))
+    return Brief(command, not findings_report.fails(findings, "warning"), summary, topics, list(tables), caveats)
+
+
+def tables_of(title: str, rows: Sequence[Sequence[str]]) -> list[Table]:
+    """From the rows of a terminal table, header first. There is no table without rows."""
+    plain = [[click.unstyle(cell) if isinstance(cell, Styled) else cell for cell in row] for row in rows]
+    return [Table(title, [cell.capitalize() for cell in plain[0]], plain[1:])] if plain[1:] else []
+
+
+def finding_topic(finding: Finding) -> Topic:
+    template = finding.location.template if finding.location else ""
+    where = [findings_report.subject(finding), str(finding.location or ""), template and f"from {template}"]
+    notes = [f"Note: {note}" for note in finding.notes] + [f"Help: {finding.help}"] * bool(finding.help)
+    return Topic(
+        finding.severity,
+        f"{finding.severity}: {finding.rule}",
+        finding.message,
+        notes,
+        finding.namespace,
+        finding.object,
+        ", ".join(filter(None, where)),
+        command=finding.command or "",
+    )
+
+
+def pod_topic(pod: PodExplanation) -> Topic:
+    fitting = sum(node.feasible for node in pod.nodes)
+    subject = pod.workload if pod.workload == f"Pod/{pod.name}" else f"{pod.workload}, pod {pod.name}"
+    topic = Topic("error", "pending", f"{subject}: cannot run", [], pod.namespace, f"Pod/{pod.name}")
+    if pod.node:
+        topic.level, topic.label = "ok", "fits"
+        topic.headline = f"{subject}: goes to {pod.node}; {fitting:,} of {count(len(pod.nodes), 'node')} would take it"
+    elif pod.preemption:
+        topic.level, topic.label = "warning", "preempts"
+        topic.headline = f"{subject}: fits on {pod.preemption.node} only by preempting"
+        topic.notes.append(f"It evicts {', '.join(pod.preemption.victims)}.")
+    add_diagnosis(topic, pod.diagnosis, pod.fixes, pod.fixes_note)
+    topic.remarks += [note.text for note in pod.notes]
+    topic.event = pod.message or ""
+    return topic
+
+
+def add_diagnosis(topic: Topic, diagnosis: Diagnosis | None, fixes: Sequence[Fix], fixes_note: str = "") -> None:
+    if diagnosis:
+        topic.notes.append(diagnosis.cause)
+        topic.steps = [StepLine(count(diagnosis.nodes, "node"))] * bool(diagnosis.steps)
+        topic.steps += [StepLine(f"{s.left:,} left", s.text, str(s.location or "")) for s in diagnosis.steps]
+        topic.remarks += diagnosis.notes
+    topic.fixes, topic.fixes_note = list(map(_fix_lines, fixes)), fixes_note
+
+
+def _fix_lines(fix: Fix) -> FixLines:
+    notes = [f"Cost: {fix.gives_up}"] * bool(fix.gives_up) + [f"{c.location}: {c.text}" for c in fix.changes]
+    return FixLines(f"{fix.summary}: {fix.result}", notes, fix.command or "\n".join(fix.steps))
+
+
+def _workload_topics(workload: WorkloadResult) -> Iterator[Topic]:
+    about = workload.namespace, workload.title
+    if workload.diagnosis or not workload.ok:
+        level: Severity = "error" if workload.affected or workload.ok else "warning"
+        label = "blocks" if workload.ok else workload.status if workload.affected else f"already {workload.status}"
+        headline = f"{workload.title}: holds up the drain" if workload.ok else text.headline(workload)
+        topic = Topic(level, label, headline, [], *about)
+        add_diagnosis(topic, workload.diagnosis, workload.fixes, workload.fixes_note)
+        said = " ".join(topic.notes + topic.remarks)
+        for remark in text.trouble_notes(workload):
+            if remark.startswith(_EVENT):
+                topic.event = remark.removeprefix(_EVENT)
+            elif remark not in said:
+                topic.remarks.append(remark)
+        yield topic
+    for note in workload.notes:
+        topic = Topic("info", note.rule, workload.title, [note.text], *about, str(note.location or ""))
+        add_diagnosis(topic, None, note.fixes)
+        yield topic

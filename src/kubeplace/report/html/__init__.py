@@ -1,0 +1,81 @@
+"""A result as one self-contained page. The template, the style and the scripts lie beside this file."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup, escape
+
+from kubeplace.analysis.picture import Picture
+from kubeplace.analysis.verdicts import Verdict, verdicts
+from kubeplace.model.meta import Key
+from kubeplace.model.words import count
+from kubeplace.report.brief import BACKTICKED, Brief
+from kubeplace.report.html.payload import payload
+from kubeplace.report.terminal import printable
+from kubeplace.scheduler.profile import SchedulerConfig
+
+_SCRIPTS = ("model.js", "parts.js", "map.js", "panel.js", "app.js")
+"""Joined, in this order, into one module."""
+_MOST_TOPICS, _MOST_ROWS = 500, 200
+
+
+def page(brief: Brief, picture: Picture, config: SchedulerConfig | None, events: Mapping[Key, str]) -> str:
+    """ASCII, so that no shell's redirection can garble it. `events` are the scheduler's, for Pending pods."""
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    # A script's text is not searched for character references, so it has escapes of its own.
+    script = "".join(each if each.isascii() else f"\\u{ord(each):04x}" for each in script)
+    named = [(topic.object.partition("/"), topic.namespace) for topic in brief.topics]
+    judged = verdicts(picture, config, {(kind, namespace, name) for (kind, _, name), namespace in named})
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
+    )
+    environment.filters["prose"] = _prose
+    text = environment.from_string(_asset("page.html.j2")).render(
+        brief=brief,
+        topics=brief.topics[:_MOST_TOPICS],
+        most=_MOST_ROWS,
+        count=count,
+        left_out=_left_out(picture, judged),
+        data=Markup(payload(picture, judged, events)),
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'",
+    )
+    return text.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+
+
+def _visible(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+def _prose(text: str) -> Markup:
+    pieces = enumerate(BACKTICKED.split(printable(text)))
+    return Markup().join(
+        Markup("<code>{}</code>").format(each) if index % 2 else escape(each) for index, each in pieces
+    )
+
+
+def _left_out(picture: Picture, judged: Mapping[Key, Verdict]) -> str:
+    pods = [pod for pod in picture.after.pods if pod.state != "Terminating"]
+    missing = len(pods) - len(judged)
+    sharing = sum(bool(pod.node and (each := judged.get(pod.info.key)) and each.pod != pod.info.key) for pod in pods)
+    told = [f"{count(sharing, 'running pod')} show another replica's node verdicts"] * bool(sharing)
+    told += [f"{count(missing, 'pod')} of {len(pods):,} come without node verdicts"] * bool(missing)
+    own = {id(each): each for each in judged.values() if len(each.cells)}.values()
+    if any(
+        each.evidence or each.scores for each in own if len(each.scores) + len(each.evidence) < len(picture.after.nodes)
+    ):
+        told.append("scores by plugin and the facts behind a refusal are kept for some nodes only")
+    return f"Left out to keep this page small: {'; '.join(told)}. `kubeplace explain` has it all." if told else ""

@@ -1,0 +1,94 @@
+"""The data that the page's script draws, packed small. model.js unpacks it."""
+
+import gzip
+from base64 import b64encode
+from collections.abc import Hashable, Mapping
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from kubeplace.analysis.picture import DrawnNode, DrawnPod, Picture
+from kubeplace.analysis.verdicts import Verdict
+from kubeplace.model.meta import Key
+from kubeplace.model.words import natural
+from kubeplace.report.explain import SCORE_NAMES
+from kubeplace.report.terminal import printable
+from kubeplace.scheduler.owners import OwnerId
+
+T = TypeVar("T", bound=Hashable)
+_BEFORE, _AFTER = 1, 2
+
+
+class _Numbered(dict[T, int], Generic[T]):
+    """Numbers values in the order that they are first looked up."""
+
+    def __missing__(self, value: T) -> int:
+        self[value] = len(self)
+        return len(self) - 1
+
+
+def payload(picture: Picture, verdicts: Mapping[Key, Verdict], events: Mapping[Key, str]) -> str:
+    """JSON, compressed and in base64: so nothing that a user wrote can end the element that holds it."""
+    texts, workloads = _Numbered[str]({"": 0}), _Numbered[OwnerId]()
+    names = picture.node_names()
+    position = {name: index for index, name in enumerate(names)}
+    judged = {each.pod: each for each in verdicts.values()}
+    number = {key: index for index, key in enumerate(judged)}
+
+    def node(drawn: DrawnNode | None) -> list[Any] | None:
+        if drawn is None:
+            return None
+        taints = [texts[str(taint)] for taint in drawn.node.spec.taints]
+        labels = [texts[f"{key}={value}"] for key, value in drawn.node.labels.items()]
+        sizes = [list(map(float, amounts)) for amounts in (drawn.requested, drawn.allocatable)]
+        return [texts[drawn.node.zone], texts[drawn.state], *sizes, taints, labels]
+
+    def pod(drawn: DrawnPod, scenes: int) -> tuple[Any, ...]:
+        key, requests = drawn.info.key, drawn.info.shape.requests
+        verdict = verdicts.get(key) if scenes & _AFTER else None
+        return (
+            printable(key[1]),
+            workloads[drawn.workload],
+            position.get(drawn.node, -1),
+            scenes,
+            texts[drawn.state],
+            int(drawn.changed),
+            float(requests.get("cpu", 0)),
+            float(requests.get("memory", 0)),
+            number[verdict.pod] if verdict else -1,
+            texts[events.get(key, "") if scenes & _AFTER else ""],
+        )
+
+    rows = np.array([picture.cluster.nodes.row_of.get(name, -1) for name in names], np.intp)
+    at = {row: index for index, row in enumerate(rows.tolist())}
+
+    def verdict(each: Verdict) -> dict[str, Any]:
+        return {
+            "pod": printable(each.pod[1]),
+            "unjudged": printable(each.unjudged),
+            "cells": each.cells.take(rows).tolist() if len(each.cells) else [],
+            "refusals": list(map(printable, each.refusals)),
+            "plugins": [SCORE_NAMES.get(plugin, plugin) for plugin in each.plugins],
+            "scores": {at[row]: scores for row, scores in each.scores.items()},
+            "evidence": {at[row]: texts[phrase] for row, phrase in each.evidence.items()},
+        }
+
+    data: dict[str, Any] = {
+        "names": list(map(printable, names)),
+        "scenes": [[node(scene.nodes.get(name)) for name in names] for scene in picture.scenes],
+        # Columns compress better than rows.
+        "pods": list(zip(*(pod(*each) for each in _pods(picture)), strict=True)),
+        "verdicts": list(map(verdict, judged.values())),
+        "zones": [texts[zone] for zone in picture.zones()],
+    }
+    data |= {"workloads": [list(map(printable, id)) for id in workloads], "texts": list(map(printable, texts))}
+    return b64encode(gzip.compress(msgspec.json.encode(data), 6, mtime=0)).decode()
+
+
+def _pods(picture: Picture) -> list[tuple[DrawnPod, int]]:
+    """Each pod once, with the scenes that it is in."""
+    found = {id(pod): (pod, _AFTER) for pod in picture.after.pods}
+    for pod in picture.before.pods if picture.before else ():
+        found[id(pod)] = pod, _BEFORE | _AFTER * (id(pod) in found)
+    return sorted(found.values(), key=lambda each: (each[0].workload[1:], natural(each[0].info.key[1])))
