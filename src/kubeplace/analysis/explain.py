@@ -1,15 +1,19 @@
 """Why this node, or why none? Each pod is judged alone against the snapshot, as if it were next in the queue."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kubeplace.analysis.advice import advise
 from kubeplace.analysis.caveats import caveats
-from kubeplace.analysis.inputs import Inputs
+from kubeplace.analysis.inputs import Inputs, pods_wanted
 from kubeplace.analysis.lookup import find, references
-from kubeplace.analysis.results import Diagnosis, Fix, Note
-from kubeplace.analysis.workloads import pods_of
+from kubeplace.analysis.places import spread_over
+from kubeplace.analysis.results import NOT_SEARCHED, Diagnosis, Fix, Note
+from kubeplace.analysis.workloads import pods_of, standing
+from kubeplace.manifests import Document
+from kubeplace.model.findings import InputError
 from kubeplace.model.meta import Object
 from kubeplace.model.pod import Pod, PodStatus
 from kubeplace.model.policy import PodDisruptionBudget
@@ -17,13 +21,15 @@ from kubeplace.model.selectors import Selector
 from kubeplace.model.words import natural
 from kubeplace.model.workloads import Workload
 from kubeplace.scheduler.cycle import Decision, Scheduler
-from kubeplace.scheduler.owners import id_of
+from kubeplace.scheduler.owners import OwnerId, id_of
 from kubeplace.simulation import kubelet, volumes
 from kubeplace.simulation.apply import apply, update
 from kubeplace.simulation.controllers import disruption
 from kubeplace.simulation.inference import infer_controllers
 from kubeplace.simulation.loop import Simulation
 from kubeplace.simulation.samples import next_pod
+
+_MOST_PODS_APPLIED = 5_000
 
 
 @dataclass(slots=True)
@@ -77,15 +83,23 @@ class Explanation:
 
 
 def explain(
-    inputs: Inputs, names: Sequence[str] = (), *, namespace: str | None = None, selector: Selector | None = None
+    inputs: Inputs,
+    names: Sequence[str] = (),
+    *,
+    namespace: str | None = None,
+    selector: Selector | None = None,
+    fixes: bool = True,
+    refusals: bool = True,
 ) -> Explanation:
     """The named pods or workloads, else one pod of each workload among the manifests, else every Pending pod.
 
-    `namespace` and `selector` narrow the choice of Pending pods.
+    `namespace` and `selector` narrow the choice of Pending pods. Without `refusals`, a pod that fits nowhere gets
+    its diagnosis but no verdict for each node, which is far quicker.
     """
     simulation = inputs.simulation()
     cluster = simulation.cluster
-    written = [obj for each in inputs.manifests if isinstance(obj := each.object, Pod | Workload)]
+    workloads = [each for each in inputs.manifests if isinstance(each.object, Pod | Workload)]
+    written = [obj for each in workloads if (obj := each.object)]
     apply(simulation.server, [each for each in inputs.manifests if not isinstance(each.object, Pod | Workload)])
     if names or not inputs.manifests:
         simulation.server.caveats |= dict.fromkeys(infer_controllers(cluster))
@@ -97,15 +111,73 @@ def explain(
         subjects = [*written] if inputs.manifests else [cluster.pods.by_key[key].pod for key in waiting]
         subjects = [obj for obj in subjects if inputs.manifests or namespace in (None, obj.namespace)]
         subjects = [obj for obj in subjects if selector is None or selector.matches(_pod_labels(obj))]
-    for each in inputs.manifests:
-        if isinstance(each.object, Pod | Workload):
-            cluster.sources[id_of(each.object)] = each
+    sources = cluster.sources
+    cluster.sources = sources | {id_of(each.object): each for each in workloads if each.object}
     new = set(map(id, written))
-    pods = [explain_in(simulation, obj, written=id(obj) in new) for obj in subjects]
-    return Explanation(pods, caveats(inputs, simulation))
+    pods, known = [], dict[Hashable, PodExplanation]()
+    for obj in subjects:
+        info = cluster.pods.by_key.get(obj.key) if isinstance(obj, Pod) and id(obj) not in new else None
+        replica = info and info.is_replica and info.key in cluster.pods.unbound and info.pod.controller
+        template = simulation.scheduler.template_of(info) if info and replica else id(obj)
+        if template in known and replica:
+            pods.append(replace(known[template], name=obj.name))
+        else:
+            pods.append(
+                known.setdefault(template, explain_in(simulation, obj, written=id(obj) in new, refusals=refusals))
+            )
+    explanation = Explanation(pods, caveats(inputs, simulation))
+    cluster.sources = sources
+    _look_ahead(simulation, workloads, pods, fixes)
+    return explanation
 
 
-def explain_in(simulation: Simulation, subject: Object, *, written: bool = False) -> PodExplanation:
+def _look_ahead(simulation: Simulation, manifests: list[Document], pods: list[PodExplanation], fixes: bool) -> None:
+    """Fixes and surprises are a matter of all replicas, so for them the manifests are applied and all comes to rest."""
+    by_workload: dict[OwnerId, list[PodExplanation]] = {}
+    for pod in pods:
+        kind, _, name = pod.workload.partition("/")
+        by_workload.setdefault((kind, pod.namespace, name), []).append(pod)
+    stranded = [pod for pod in pods if pod.message and not pod.preemption] if fixes else []
+    for pod in stranded:
+        pod.fixes_note = NOT_SEARCHED
+    if sum(pods_wanted(each.object) for each in manifests) > _MOST_PODS_APPLIED:
+        return
+    if stranded or manifests:
+        try:
+            simulation.start()
+            apply(simulation.server, manifests)
+            simulation.settle()
+        except InputError as refusal:
+            for pod in stranded:
+                pod.fixes_note = f"Fixes were not searched: {refusal.message}."
+            return
+    results = [standing(simulation, id) for id in by_workload]
+    for result in results:
+        result.affected = bool(manifests) or result.ok or any(pod.message for pod in by_workload[result.id])
+    advise(simulation, results, fixes=fixes)
+    for result in results:
+        for pod in by_workload[result.id]:
+            pod.notes = list(result.notes)
+            if pod.message and not pod.preemption:
+                pod.fixes, pod.fixes_note = result.fixes, result.fixes_note
+                if result.ok and result.running and fixes:
+                    when = "the manifests are applied" if manifests else "the cluster comes to rest"
+                    pod.fixes_note = (
+                        f"No fix is needed: once {when}, {result.title} runs on {spread_over(result.nodes)}."
+                    )
+            elif manifests and result.diagnosis and result.pending:
+                trouble = (
+                    "the rollout sticks"
+                    if result.status == "stuck"
+                    else f"only {result.running:,} of {result.desired:,} run"
+                )
+                text = f"One pod alone fits, but once the manifests are applied {trouble}. {result.diagnosis.cause}"
+                pod.notes.append(Note("not-all-replicas-fit", text, None, result.fixes))
+
+
+def explain_in(
+    simulation: Simulation, subject: Object, *, written: bool = False, refusals: bool = True
+) -> PodExplanation:
     """Judge a pod, or one of a workload's, and leave the cluster as it was. `written`: it comes from a manifest."""
     cluster = simulation.cluster
     with simulation.trial() as trial:
@@ -113,7 +185,11 @@ def explain_in(simulation: Simulation, subject: Object, *, written: bool = False
         simulation.server.caveats |= trial.server.caveats
         if pod is None:
             refusal = trial.server.refusals[cluster.workload_of(subject)]
-            return PodExplanation(subject.namespace, subject.name, subject.title, refusal)
+            from kubeplace.analysis.diagnosis import diagnose_refusal
+
+            return PodExplanation(
+                subject.namespace, subject.name, subject.title, refusal, diagnosis=diagnose_refusal(refusal)
+            )
         current = cluster.get(Pod, *pod.key)
         pinned = pod.spec.node_name if current is None or written else ""
         pod = Pod(
@@ -125,19 +201,21 @@ def explain_in(simulation: Simulation, subject: Object, *, written: bool = False
         volumes.create_ephemeral_claims(cluster, pod, simulation.server.caveats)
         scheduler = Scheduler(cluster, trial.scheduler.config, trial.seed, lambda budget: _allowed(trial, budget))
         info = cluster.pods.by_key[pod.key]
-        explanation = explain_decision(scheduler.decide(info))
+        explanation = explain_decision(scheduler.decide(info), refusals=refusals or bool(pinned))
         explanation.current_node = (current.spec.node_name or None) if current else None
+        held = scheduler.holds_back(info)
         if pinned:
             _skip_scheduler(explanation, pinned, kubelet.rejection(scheduler, pod))
-        elif held := scheduler.holds_back(info):
+        elif held:
             explanation.message, explanation.node, explanation.preemption = held, None, None
+        if pinned or held:
+            explanation.diagnosis = None
         return explanation
 
 
-def explain_decision(decision: Decision) -> PodExplanation:
-    """Call it before the decision is carried out."""
+def _verdicts(decision: Decision) -> list[NodeVerdict]:
     attempt = decision.attempt
-    cluster, info, feasible = attempt.cluster, attempt.info, attempt.feasible()
+    cluster, feasible = attempt.cluster, attempt.feasible()
     verdicts = {row: NodeVerdict(name, bool(feasible.mask[row])) for name, row in cluster.nodes.row_of.items()}
     if attempt.rejection:
         for verdict in verdicts.values():
@@ -155,15 +233,27 @@ def explain_decision(decision: Decision) -> PodExplanation:
             for row, score in zip(rows, scores.astype(int).tolist(), strict=True):
                 verdicts[row].scores[plugin] = score
                 verdicts[row].total += score
-    kind, _, name = cluster.workload_of(info.pod)
+    return sorted(verdicts.values(), key=lambda verdict: natural(verdict.name))
+
+
+def explain_decision(decision: Decision, *, refusals: bool = True) -> PodExplanation:
+    """Call it before the decision is carried out."""
+    attempt, info = decision.attempt, decision.attempt.info
+    kind, _, name = attempt.cluster.workload_of(info.pod)
     preemption = decision.preemption
+    diagnosis = None
+    if decision.node is None:
+        from kubeplace.analysis.diagnosis import diagnose
+
+        diagnosis = diagnose(attempt)
     return PodExplanation(
         *info.key,
+        diagnosis=diagnosis,
         workload=f"{kind}/{name}",
         message=decision.message,
         node=decision.node,
         preemption=Preemption(preemption.node, [victim.name for victim in preemption.victims]) if preemption else None,
-        nodes=sorted(verdicts.values(), key=lambda verdict: natural(verdict.name)),
+        nodes=_verdicts(decision) if refusals or decision.node else [],
     )
 
 

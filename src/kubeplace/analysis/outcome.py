@@ -4,11 +4,13 @@ from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from kubeplace.analysis.advice import History, advise
 from kubeplace.analysis.caveats import caveats
 from kubeplace.analysis.inputs import Inputs
 from kubeplace.analysis.results import NodeDrainResult, Outcome, PodResult, RemovedPod, WorkloadResult
 from kubeplace.analysis.workloads import Messages, pods_of, standing, workload_ids
 from kubeplace.model.meta import Key
+from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod
 from kubeplace.model.selectors import Selector
 from kubeplace.model.workloads import Workload
@@ -32,8 +34,19 @@ Action = Callable[[Simulation], Played]
 """Changes a cluster that is at rest, and settles it."""
 
 
-def run(inputs: Inputs, prepare: Callable[[Simulation], None], action: Action, runs: int = 1) -> Outcome:
-    """The outcome under `inputs.seed`, with the range over `runs` seeds. `prepare` brings the snapshot to rest."""
+def run(
+    inputs: Inputs,
+    prepare: Callable[[Simulation], None],
+    action: Action,
+    runs: int = 1,
+    *,
+    fixes: bool = True,
+    foresight: bool = False,
+) -> Outcome:
+    """The outcome under `inputs.seed`, with the range over `runs` seeds. `prepare` brings the snapshot to rest.
+
+    With `foresight`, a fix is something to do before the action, and not after it.
+    """
     simulation = inputs.simulation()
     others = []
     for offset in range(1, runs):
@@ -41,8 +54,10 @@ def run(inputs: Inputs, prepare: Callable[[Simulation], None], action: Action, r
             prepare(trial)
             others.append(play(trial, action))
     prepare(simulation)
+    history = History(simulation, action) if fixes and foresight else None
     outcome = play(simulation, action)
     outcome.caveats = caveats(inputs, simulation)
+    advise(simulation, outcome.workloads, outcome.drains, fixes=fixes, history=history)
     if others:
         _add_ranges(outcome, [outcome, *others])
     return outcome
@@ -53,6 +68,7 @@ def play(simulation: Simulation, action: Action, *, everything: bool = True) -> 
     cluster, server = simulation.cluster, simulation.server
     earlier, simulation.originals = simulation.originals, {}
     first_removal = len(server.removals)
+    nodes = cluster.all(Node) if everything else []
     played = action(simulation)
     changed, simulation.originals = simulation.originals, simulation.originals | earlier
     removals = server.removals[first_removal:]
@@ -96,6 +112,7 @@ def play(simulation: Simulation, action: Action, *, everything: bool = True) -> 
     outcome = Outcome(
         workloads, list(pods.values()), removed, [], played.description, played.drains, _simulation=simulation
     )
+    outcome._before = nodes, changed
     outcome.placed = sum(key in changed and pod.node is not None for key, pod in pods.items())
     return outcome
 

@@ -14,7 +14,7 @@ from kubeplace.simulation.apply import apply
 from kubeplace.simulation.loop import Simulation
 
 
-def plan(inputs: Inputs, *, runs: int = 1, explain: Sequence[str] = ()) -> Outcome:
+def plan(inputs: Inputs, *, runs: int = 1, explain: Sequence[str] = (), fixes: bool = True) -> Outcome:
     """`explain` names pods or workloads whose decisions are kept as they were at the time."""
     wanted = references(explain)
     recorder = _Recorder({reference.rpartition("/")[2] for reference in wanted})
@@ -33,7 +33,7 @@ def plan(inputs: Inputs, *, runs: int = 1, explain: Sequence[str] = ()) -> Outco
         simulation.settle()
         return Played(subjects=applied)
 
-    outcome = run(inputs, prepare, action, runs)
+    outcome = run(inputs, prepare, action, runs, fixes=fixes)
     simulation = outcome._simulation
     for reference in wanted:
         obj = find(simulation.cluster, reference, inputs.namespace)

@@ -7,9 +7,22 @@ from kubeplace.model.findings import Location
 
 if TYPE_CHECKING:
     from kubeplace.analysis.explain import PodExplanation
+    from kubeplace.model.meta import Key
+    from kubeplace.model.node import Node
+    from kubeplace.model.pod import Pod
     from kubeplace.simulation.loop import Simulation
 
 Status = Literal["running", "pending", "stuck", "refused", "down", "looping", "gone"]
+NOT_SEARCHED = "Fixes were not searched, to keep this quick."
+SCORE_NAMES = {
+    "TaintToleration": "taints",
+    "NodeAffinity": "node affinity",
+    "NodeResourcesFit": "resources",
+    "PodTopologySpread": "spread",
+    "InterPodAffinity": "pod affinity",
+    "NodeResourcesBalancedAllocation": "balance",
+    "ImageLocality": "images",
+}
 
 
 @dataclass(slots=True)
@@ -184,6 +197,10 @@ class Outcome:
     runs: int = 1
     failed_runs: int = 0
     _simulation: "Simulation" = field(kw_only=True, repr=False, compare=False)
+    _before: "tuple[list[Node], dict[Key, Pod | None]] | None" = field(
+        default=None, kw_only=True, repr=False, compare=False
+    )
+    """The nodes before the action, and each pod that it changed as it was."""
 
     @property
     def drained(self) -> bool | None:

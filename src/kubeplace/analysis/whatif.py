@@ -39,9 +39,9 @@ class Nodes(NamedTuple):
         return find_nodes(simulation.cluster, self.names, self.selector)
 
 
-def whatif(inputs: Inputs, action: Action, *, runs: int = 1) -> Outcome:
+def whatif(inputs: Inputs, action: Action, *, runs: int = 1, fixes: bool = True) -> Outcome:
     """The manifests are applied first."""
-    return run(inputs, lambda simulation: come_to_rest(simulation, inputs), action, runs)
+    return run(inputs, lambda simulation: come_to_rest(simulation, inputs), action, runs, fixes=fixes, foresight=True)
 
 
 def come_to_rest(simulation: Simulation, inputs: Inputs) -> None:

@@ -3,6 +3,7 @@ import click
 from kubeplace.analysis.outcome import narrow
 from kubeplace.analysis.plan import plan
 from kubeplace.cli import options, outcome
+from kubeplace.cli.explain import NO_FIXES
 from kubeplace.model.selectors import Selector
 
 
@@ -12,6 +13,7 @@ from kubeplace.model.selectors import Selector
 @click.option(
     "--explain", multiple=True, metavar="NAME", help="Explain a pod, or a workload's pods, as they were decided."
 )
+@NO_FIXES
 def command(
     sources: options.Sources,
     output: str,
@@ -19,6 +21,7 @@ def command(
     save: str | None,
     selector: Selector | None,
     explain: tuple[str, ...],
+    no_fixes: bool,
 ) -> None:
     """Say what happens if you `kubectl apply` these manifests.
 
@@ -30,5 +33,5 @@ def command(
       helm template shop ./chart | kubeplace plan -f - -o wide
     """
     sources.refuse_to_overwrite(save)
-    result = plan(sources.read(), runs=runs, explain=explain)
+    result = plan(sources.read(), runs=runs, explain=explain, fixes=not no_fixes)
     outcome.finish(narrow(result, sources.shown_namespace, selector), output, save)

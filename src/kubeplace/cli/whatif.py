@@ -10,6 +10,7 @@ from kubeplace.analysis import whatif
 from kubeplace.analysis.lookup import kind_named, references
 from kubeplace.analysis.outcome import Action, narrow
 from kubeplace.cli import options, outcome
+from kubeplace.cli.explain import NO_FIXES
 from kubeplace.model.node import Node
 from kubeplace.model.selectors import Selector, parse_selector
 from kubeplace.simulation.drain import DrainOptions
@@ -35,13 +36,13 @@ def verb(name: str) -> Callable[[Callable[..., Action]], click.Command]:
 
     def decorate(function: Callable[..., Action]) -> click.Command:
         @wraps(function)
-        def run(sources: options.Sources, output: str, runs: int, save: str | None, **own: Any) -> None:
+        def run(sources: options.Sources, output: str, runs: int, save: str | None, no_fixes: bool, **own: Any) -> None:
             sources.refuse_to_overwrite(save)
             inputs = sources.read()
-            result = whatif.whatif(inputs, function(inputs.namespace, **own), runs=runs)
+            result = whatif.whatif(inputs, function(inputs.namespace, **own), runs=runs, fixes=not no_fixes)
             outcome.finish(narrow(result, sources.shown_namespace), output, save)
 
-        return command.command(name)(outcome.flags(run))
+        return command.command(name)(outcome.flags(NO_FIXES(run)))
 
     return decorate
 

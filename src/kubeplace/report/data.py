@@ -5,6 +5,7 @@ from typing import Any
 
 from kubeplace.analysis.explain import Explanation, PodExplanation
 from kubeplace.analysis.results import Outcome, PodResult, WorkloadResult
+from kubeplace.report.diagnosis import diagnosis_data, fix_data, note_data
 
 
 def outcome_data(outcome: Outcome) -> dict[str, Any]:
@@ -52,6 +53,8 @@ def _workload(workload: WorkloadResult) -> dict[str, Any]:
         "affected": workload.affected,
         "nodes": workload.nodes,
     }
+    if workload.diagnosis or workload.notes or workload.fixes_note:
+        data |= _advice(workload)
     if rollout := workload.rollout:
         data["rollout"] = {
             "oldServing": rollout.old_serving,
@@ -64,6 +67,15 @@ def _workload(workload: WorkloadResult) -> dict[str, Any]:
     if workload.running_range:
         data |= {"runningRange": list(workload.running_range), "failedRuns": workload.failed_runs}
     return data
+
+
+def _advice(subject: WorkloadResult | PodExplanation) -> dict[str, Any]:
+    return {
+        "diagnosis": diagnosis_data(subject.diagnosis),
+        "fixes": [*map(fix_data, subject.fixes)],
+        "fixesNote": subject.fixes_note or None,
+        "notes": [*map(note_data, subject.notes)],
+    }
 
 
 def _pod(pod: PodResult) -> dict[str, Any]:
@@ -96,5 +108,5 @@ def _explained(pod: PodExplanation) -> dict[str, Any]:
             }
             for node in pod.nodes
         ],
-        "fixes": [],
+        **_advice(pod),
     }

@@ -1,12 +1,26 @@
 """Diagnoses, fixes and notes, as text and as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kubeplace.analysis.results import Diagnosis, Fix, Note
 from kubeplace.model.findings import Location
 from kubeplace.model.words import count
 from kubeplace.report.terminal import Styled, paint, printable, width, wrap
+
+
+def heading(text: str, colour: str) -> list[str]:
+    return [paint(line, colour, bold=True) for line in wrap(text, "", "    ")]
+
+
+def paragraphs(parts: Iterable[list[str]]) -> list[str]:
+    """With an empty line between those that have anything in them."""
+    return [line for part in parts if part for line in ("", *part)][1:]
+
+
+def is_event(message: str | None) -> bool:
+    """Whether these are the scheduler's own words, to be quoted unchanged."""
+    return (message or "").startswith(("0/", "running PreScore plugin", "no nodes available"))
 
 
 def diagnosis_text(diagnosis: Diagnosis, indent: str = "  ") -> list[str]:
@@ -21,9 +35,11 @@ def diagnosis_text(diagnosis: Diagnosis, indent: str = "  ") -> list[str]:
     return lines + [""] * bool(notes and diagnosis.steps) + notes
 
 
-def fixes_text(fixes: Sequence[Fix], note: str = "", indent: str = "  ") -> list[str]:
+def fixes_text(fixes: Sequence[Fix], note: str = "", indent: str = "  ", *, beforehand: bool = False) -> list[str]:
     """Commands are never wrapped, so that they can be copied."""
-    lines: list[str] = [paint(f"{indent}{'Fixes, each' if len(fixes) > 1 else 'Fix,'} tried:", bold=True)] * bool(fixes)
+    when = " to make beforehand" * beforehand
+    title = f"Fixes{when}, each tried:" if len(fixes) > 1 else f"Fix{when}, tried:"
+    lines: list[str] = [paint(indent + title, bold=True)] if fixes else []
     inner = indent + " " * 5
     for number, fix in enumerate(fixes, 1):
         lines += wrap(f"{fix.summary}: {fix.result}", f"{indent}  {number}. ", inner)

@@ -1,25 +1,33 @@
 """`explain` as text."""
 
+from collections.abc import Sequence
+
 from kubeplace.analysis.explain import Explanation, NodeVerdict, PodExplanation
+from kubeplace.analysis.places import plural, sentence, some
+from kubeplace.analysis.results import SCORE_NAMES
 from kubeplace.model.words import count, listed
+from kubeplace.report.diagnosis import diagnosis_text, fixes_text, heading, is_event, note_text, paragraphs
 from kubeplace.report.terminal import paint, table, wrap
 
-_SCORE_NAMES = {
-    "TaintToleration": "taints",
-    "NodeAffinity": "node affinity",
-    "NodeResourcesFit": "resources",
-    "PodTopologySpread": "spread",
-    "InterPodAffinity": "pod affinity",
-    "NodeResourcesBalancedAllocation": "balance",
-    "ImageLocality": "images",
-}
-_NODES_SCORED, _STORIES_PER_REASON = 5, 4
+__all__ = ["SCORE_NAMES", "caveat_text", "explanation_text", "pod_text"]
+
+_NODES_SCORED, _STORIES_PER_REASON, _MOST_SHOWN = 5, 4, 30
 
 
 def explanation_text(explanation: Explanation, *, wide: bool = False) -> list[str]:
-    lines: list[str] = [] if explanation.pods else ["No pod is Pending. Name a pod or a workload, or give -f."]
+    """Pending replicas with the same story are told once."""
+    alike: dict[object, list[PodExplanation]] = {}
     for pod in explanation.pods:
-        lines += [""] * bool(lines) + pod_text(pod, wide=wide)
+        story = pod.namespace, pod.workload, pod.message, pod.diagnosis and pod.diagnosis.cause
+        alike.setdefault(story if pod.message and not pod.preemption else id(pod), []).append(pod)
+    groups = list(alike.values())
+    if not wide and len(groups) > _MOST_SHOWN:
+        groups.sort(key=lambda group: group[0].message is None)
+    shown = groups if wide else groups[:_MOST_SHOWN]
+    parts = [pod_text(group[0], wide=wide, others=[pod.name for pod in group[1:]]) for group in shown]
+    if rest := sum(map(len, groups[len(shown) :])):
+        parts.append(wrap(f"and {count(rest, 'more pod')} (name one, or see them all with -o wide)"))
+    lines = paragraphs(parts) or wrap("No pod is Pending. Name a pod or a workload, or give -f.")
     return lines + caveat_text(explanation.caveats)
 
 
@@ -28,37 +36,48 @@ def caveat_text(caveats: list[str]) -> list[str]:
     return ["", paint("Caveats:", "yellow"), *lines] if lines else []
 
 
-def pod_text(pod: PodExplanation, *, wide: bool = False) -> list[str]:
+def pod_text(pod: PodExplanation, *, wide: bool = False, others: Sequence[str] = ()) -> list[str]:
+    """`others` names the replicas that fare the same."""
     fitting = sorted((n for n in pod.nodes if n.feasible), key=lambda node: (-node.total, node.name != pod.node))
     refused = [node for node in pod.nodes if node.evidence]
-    name = pod.name if pod.namespace == "default" else f"{pod.namespace}/{pod.name}"
-    subject = f"Pod/{name}" if pod.workload == f"Pod/{pod.name}" else f"{pod.workload}, pod {name}"
-    lines: list[str]
+    namespace = f" in {pod.namespace}" * (pod.namespace != "default")
+    subject = f"{pod.workload}{namespace}"
+    if not pod.workload.endswith(f"/{pod.name}"):
+        subject += f", pod{'s' * bool(others)} {some([pod.name, *others])}"
+    parts = []
     if pod.node:
         now = f" (it runs on {pod.current_node} now)" if pod.current_node else ""
         fit = f"{len(fitting):,} of {count(len(pod.nodes), 'node')} fit{'s' * (len(fitting) == 1)}"
-        lines = [paint(f"{subject}: goes to {pod.node}{now}; {fit}", "green", bold=True)]
+        title = heading(f"{subject}: goes to {pod.node}{now}; {fit}", "green")
     elif pod.preemption:
-        lines = [paint(f"{subject}: fits on {pod.preemption.node} only by preempting", "yellow", bold=True)]
-        lines += wrap(f"It evicts {listed(pod.preemption.victims, 6)}.", "  ")
+        title = heading(f"{subject}: fits on {pod.preemption.node} only by preempting", "yellow")
+        parts.append(wrap(f"It evicts {listed(pod.preemption.victims, 6)}.", "  "))
     else:
-        lines = [paint(f"{subject}: cannot run", "red", bold=True)]
+        title = heading(f"{subject}: cannot run", "red")
+    if pod.diagnosis:
+        parts.append(diagnosis_text(pod.diagnosis))
     if len(fitting) > 1 and fitting[0].scores:
-        lines += ["", *_scores(fitting, wide), "", *wrap(_deciding(fitting, pod.node), "  ")]
-    if refused:
-        lines += ["", f"  Refused by {count(len(refused), 'node')}:", *_refusals(refused, wide)]
-    if pod.message:
-        lines += ["", *wrap(f"Event: {pod.message}" if pod.message.startswith("0/") else pod.message, "  ", "    ")]
-    return lines
+        parts += [_scores(fitting, wide), wrap(_deciding(fitting, pod.node), "  ")]
+    if refused and (wide or not pod.diagnosis):
+        parts.append([f"  Refused by {count(len(refused), 'node')}:", *_refusals(refused, wide)])
+    if pod.message and is_event(pod.message):
+        parts.append(wrap(f"Event: {pod.message}", "  ", "    "))
+    elif pod.message and not pod.diagnosis:
+        parts.append(wrap(sentence(pod.message), "  "))
+    parts += [fixes_text(pod.fixes, pod.fixes_note), *map(note_text, pod.notes)]
+    return title + paragraphs(parts)
 
 
 def _scores(fitting: list[NodeVerdict], wide: bool) -> list[str]:
+    """A score that all nodes share decides nothing, and is left to -o wide."""
     shown = fitting if wide else fitting[:_NODES_SCORED]
-    plugins = list(fitting[0].scores)
-    rows = [["NODE", "TOTAL", *(_SCORE_NAMES.get(plugin, plugin).upper() for plugin in plugins)]]
+    plugins = [p for p, first in fitting[0].scores.items() if wide or any(node.scores[p] != first for node in shown)]
+    if not plugins:
+        return []
+    rows = [["NODE", "TOTAL", *(SCORE_NAMES.get(plugin, plugin).upper() for plugin in plugins)]]
     rows += [[node.name, str(node.total), *(str(node.scores[plugin]) for plugin in plugins)] for node in shown]
     more = len(fitting) - len(shown)
-    return table(rows, "  ") + [f"  and {count(more, 'more node')} (-o wide lists them)"] * bool(more)
+    return table(rows, "  ") + wrap(f"and {count(more, 'more node')} (-o wide lists them)", "  ") * bool(more)
 
 
 def _deciding(fitting: list[NodeVerdict], chosen: str | None) -> str:
@@ -69,7 +88,7 @@ def _deciding(fitting: list[NodeVerdict], chosen: str | None) -> str:
     if len(tied) > 1:
         return f"{listed(tied)} tie at {best.total}: Kubernetes picks one at random (--seed gives another draw)."
     gaps = sorted(((best.scores[plugin] - second.scores[plugin], plugin) for plugin in best.scores), reverse=True)
-    parts = ", ".join(f"{_SCORE_NAMES.get(plugin, plugin)} {gap:+}" for gap, plugin in gaps if gap)
+    parts = ", ".join(f"{SCORE_NAMES.get(plugin, plugin)} {gap:+}" for gap, plugin in gaps if gap)
     return f"{best.name} beats {second.name} by {best.total - second.total}: {parts}."
 
 
@@ -83,8 +102,8 @@ def _refusals(refused: list[NodeVerdict], wide: bool) -> list[str]:
         ordered = sorted(stories.items(), key=lambda story: -len(story[1]))
         shown = len(ordered) if wide or len(ordered) <= _STORIES_PER_REASON + 1 else _STORIES_PER_REASON
         for evidence, names in ordered[:shown]:
-            who = names[0] if len(names) == 1 else f"each of {listed(names, len(names) if wide else 3)}"
-            lines += wrap(f"{who} {evidence}", "    ", "      ")
+            phrase = "; ".join(map(plural, evidence.split("; "))) if len(names) > 1 else evidence
+            lines += wrap(f"{listed(names, len(names) if wide else 3)} {phrase}", "    ", "      ")
         if rest := sum(len(names) for _, names in ordered[shown:]):
             lines += wrap(f"and {count(rest, 'more node')} likewise: {', '.join(reasons)}", "    ", "      ")
     return lines

@@ -1,54 +1,80 @@
 """`plan` and `whatif` as text."""
 
-from kubeplace.analysis.results import NodeDrainResult, Outcome, RemovedPod, WorkloadResult
-from kubeplace.model.words import count, listed, natural
-from kubeplace.report.explain import caveat_text, pod_text
-from kubeplace.report.terminal import paint, table, wrap
+import sys
 
-_MOST_WORKLOADS, _MOST_TROUBLES, _MOST_MOVES, _MOST_NODES = 50, 20, 30, 4
+import click
+
+from kubeplace.analysis.places import sentence, spread_over
+from kubeplace.analysis.results import Outcome, WorkloadResult
+from kubeplace.model.words import count, listed, natural
+from kubeplace.report.diagnosis import diagnosis_text, fixes_text, heading, is_event, note_text, paragraphs
+from kubeplace.report.explain import caveat_text, pod_text
+from kubeplace.report.terminal import paint, table, width, wrap
+
+_MOST_WORKLOADS, _MOST_TROUBLES, _MOST_MOVES, _MOST_NOTES = 50, 20, 30, 10
 _STATUS = {"stuck": "rollout stuck", "refused": "pods refused", "down": "not serving", "looping": "never settles"}
 _ROUTINE = ("updated", "scaled down")
 
 
 def outcome_text(outcome: Outcome, *, wide: bool = False) -> list[str]:
-    shown = [each for each in outcome.workloads if each.affected]
-    troubled = [each for each in shown if not each.ok]
-    namespaced = any(each.namespace != "default" for each in shown)
-    sections = [
-        _drains(outcome.drains or []),
-        _moves([each for each in outcome.removed if each.cause not in _ROUTINE], namespaced, wide),
-        _pods(outcome, namespaced) if wide and outcome.pods else _workloads(outcome, shown, namespaced, wide),
-        *(_trouble(each) for each in (troubled if wide else troubled[:_MOST_TROUBLES])),
+    troubled = [each for each in outcome.workloads if each.diagnosis or (each.affected and not each.ok)]
+    noted = [each for each in outcome.workloads if each.notes]
+    unnoted = 0 if wide else max(len(noted) - _MOST_NOTES, 0)
+    sections: list[list[str]] = [
+        _drains(outcome),
+        _table(*move_rows(outcome, wide=wide), "pod", "them"),
+        _pods(outcome)
+        if wide and outcome.pods
+        else _table(*workload_rows(outcome, wide=wide), "workload", "every pod"),
+        *(_trouble(each, bool(outcome.action)) for each in (troubled if wide else troubled[:_MOST_TROUBLES])),
+        *(_surprises(each) for each in noted[: len(noted) - unnoted]),
+        wrap(f"and notes on {count(unnoted, 'more workload')} (-o wide shows them)") * bool(unnoted),
         *(pod_text(each, wide=wide) for each in outcome.explanations),
-        _summary(outcome, shown, troubled, wide),
+        [paint(line, "green" if outcome.ok else "red") for line in wrap(summary(outcome, wide=wide))],
     ]
-    lines = [line for section in sections if section for line in ("", *section)]
-    return lines[1:] + caveat_text(outcome.caveats)
+    return paragraphs(sections) + caveat_text(outcome.caveats)
+
+
+def _title(workload: WorkloadResult) -> str:
+    return workload.title + (f" in {workload.namespace}" if workload.namespace != "default" else "")
 
 
 def headline(workload: WorkloadResult) -> str:
-    title = workload.title + (f" in {workload.namespace}" if workload.namespace != "default" else "")
+    title = _title(workload)
+    if workload.ok:
+        return f"{title}: holds up the drain" if workload.diagnosis else f"{title}: runs, but not as you may expect"
+    if workload.status == "refused":
+        return f"{title}: is refused" if workload.kind == "Pod" else f"{title}: its pods are refused"
     if workload.status == "stuck":
         return f"{title}: the rollout is stuck"
     if workload.status == "looping":
         return f"{title}: never settles"
     verb = {"gone": "lost for good", "down": "not serving"}.get(workload.status, "cannot run")
-    if workload.kind == "Pod":
+    if workload.kind == "Pod" or (workload.desired == 1 and not workload.serving):
         return f"{title}: {verb}"
     missing = max(workload.desired - workload.serving, workload.pending)
     noun = "replica" if workload.kind in ("Deployment", "StatefulSet", "ReplicaSet") else "pod"
     return f"{title}: {missing:,} of {count(max(workload.desired, missing), noun)} {verb}"
 
 
-def sentence(text: str) -> str:
-    """A full stop, and a capital unless the first word is a name."""
-    first = text.partition(" ")[0]
-    return (text[:1].upper() + text[1:] if first in ("it", "its", "the", "a", "no", "left") else text).rstrip(".") + "."
-
-
-def _workloads(outcome: Outcome, shown: list[WorkloadResult], namespaced: bool, wide: bool) -> list[str]:
-    if not shown:
+def _table(rows: list[list[str]], rest: int, noun: str, what: str) -> list[str]:
+    more = f"and {count(rest, f'more {noun}')} (-o wide lists {what})"
+    if not rows[1:]:
         return []
+    lines = table(rows)
+    # On a narrow terminal a table is better without its list of nodes than folded.
+    if rows[0][-1] == "NODES" and sys.stdout.isatty() and max(len(click.unstyle(line)) for line in lines) > width():
+        lines = table([row[:-1] for row in rows])
+    return lines + wrap(more) * bool(rest)
+
+
+def _namespaced(outcome: Outcome) -> bool:
+    return any(each.affected and each.namespace != "default" for each in outcome.workloads)
+
+
+def workload_rows(outcome: Outcome, *, wide: bool = False) -> tuple[list[list[str]], int]:
+    """The header and the rows, and how many were left out."""
+    shown, namespaced = [each for each in outcome.workloads if each.affected], _namespaced(outcome)
     most = len(shown) if wide or len(shown) <= _MOST_WORKLOADS else _MOST_WORKLOADS - 10
     listed_here = shown if most == len(shown) else sorted(shown, key=lambda each: each.ok)[:most]
     outage = any(each.serving_after_loss is not None for each in shown)
@@ -59,9 +85,8 @@ def _workloads(outcome: Outcome, shown: list[WorkloadResult], namespaced: bool, 
     for each in listed_here:
         numbers = [each.serving_before] * bool(outcome.action) + [each.serving_after_loss or 0] * outage
         cells = [each.title, *map(str, numbers), f"{each.serving}/{each.desired}", _status(each, outcome.runs)]
-        rows.append([each.namespace] * namespaced + [*cells, _nodes(each.nodes)])
-    rest = len(shown) - most
-    return table(rows) + [f"and {count(rest, 'more workload')} (-o wide lists every pod)"] * bool(rest)
+        rows.append([each.namespace] * namespaced + [*cells, spread_over(each.nodes) or "-"])
+    return rows, len(shown) - most
 
 
 def _status(workload: WorkloadResult, runs: int) -> str:
@@ -74,17 +99,10 @@ def _status(workload: WorkloadResult, runs: int) -> str:
     return paint(text, "green" if workload.ok and not workload.failed_runs else "red")
 
 
-def _nodes(nodes: dict[str, int]) -> str:
-    if len(nodes) > _MOST_NODES:
-        low, high = min(nodes.values()), max(nodes.values())
-        return f"{len(nodes):,} nodes, {low if low == high else f'{low} to {high}'} on each"
-    return ", ".join(name + f" ({nodes[name]})" * (nodes[name] > 1) for name in sorted(nodes, key=natural)) or "-"
-
-
-def _pods(outcome: Outcome, namespaced: bool) -> list[str]:
+def _pods(outcome: Outcome) -> list[str]:
     nodes = outcome._simulation.cluster.nodes
     zones = {node.name: node.zone for node in nodes}
-    namespaced = namespaced or any(pod.namespace != "default" for pod in outcome.pods)
+    namespaced = _namespaced(outcome) or any(pod.namespace != "default" for pod in outcome.pods)
     rows = [["NAMESPACE"] * namespaced + ["NAME", "STATUS", "NODE", "ZONE", "WORKLOAD"]]
     for pod in sorted(outcome.pods, key=lambda pod: (pod.namespace, natural(pod.name))):
         status = "Running" if pod.node and pod.node not in nodes.unreachable else paint("Pending", "red")
@@ -93,51 +111,73 @@ def _pods(outcome: Outcome, namespaced: bool) -> list[str]:
     return table(rows)
 
 
-def _trouble(workload: WorkloadResult) -> list[str]:
-    lines: list[str] = [paint(headline(workload), "red", bold=True)]
+def _trouble(workload: WorkloadResult, beforehand: bool) -> list[str]:
+    events = [wrap(note, "  ", "    " if note.startswith("Event: ") else None) for note in trouble_notes(workload)]
+    parts = [
+        diagnosis_text(workload.diagnosis) if workload.diagnosis else [],
+        [line for event in events for line in event],
+        fixes_text(workload.fixes, workload.fixes_note, beforehand=beforehand),
+    ]
+    return heading(headline(workload), "red") + paragraphs(parts)
+
+
+def _surprises(workload: WorkloadResult) -> list[str]:
+    title = f"{_title(workload)}: runs, but not as you may expect"
+    return heading(title, "yellow") + paragraphs([note_text(note) for note in workload.notes])
+
+
+def trouble_notes(workload: WorkloadResult) -> list[str]:
+    """What the diagnosis, if there is one, does not already say."""
+    if workload.diagnosis:
+        return [f"Event: {workload.message}"] if is_event(workload.message) else []
+    notes = []
     if (rollout := workload.rollout) and not rollout.held:
         state = f"{rollout.old_serving:,} old and {rollout.new_serving:,} new pods serve"
         pending = f", and {rollout.new_pending:,} new {'is' if rollout.new_pending == 1 else 'are'} Pending"
-        lines += wrap(f"{state}{pending * bool(rollout.new_pending)}. {sentence(rollout.waits_for)}", "  ")
+        notes.append(f"{state}{pending * bool(rollout.new_pending)}. {sentence(rollout.waits_for)}")
     if (
         workload.kind == "StatefulSet"
         and (waiting := workload.desired - workload.running - workload.pending) > 0 < workload.pending
     ):
-        lines += wrap(f"Its pods start in order, so {waiting:,} more wait behind the Pending one.", "  ")
-    if workload.message:
-        event = workload.message.startswith("0/")
-        lines += wrap(
-            f"Event: {workload.message}" if event else sentence(workload.message), "  ", "    " if event else None
-        )
+        notes.append(f"Its pods start in order, so {waiting:,} more wait behind the Pending one.")
+    if message := workload.message:
+        notes.append(f"Event: {message}" if is_event(message) else sentence(message))
+    return notes
+
+
+def _drains(outcome: Outcome) -> list[str]:
+    lines: list[str] = []
+    for ok, title, notes in drain_notes(outcome):
+        lines += heading(title, "green" if ok else "red")
+        lines += [line for note in notes for line in wrap(note, "  ", "    ")]
     return lines
 
 
-def _drains(drains: list[NodeDrainResult]) -> list[str]:
-    lines: list[str] = []
+def drain_notes(outcome: Outcome) -> list[tuple[bool, str, list[str]]]:
+    """Whether it is good news, a headline, and the sentences under it."""
+    drains = outcome.drains or []
+    told: list[tuple[bool, str, list[str]]] = []
     if done := [each.node for each in drains if each.drained]:
-        lines.append(paint(f"Drained: {listed(done, 8)}", "green", bold=True))
+        told.append((True, f"Drained: {listed(done, 8)}", []))
     for each in drains:
         if each.errors:
-            lines.append(paint(f"kubectl refuses to drain {each.node}, and evicts nothing there", "red", bold=True))
-            lines += [line for error in each.errors for line in wrap(error, "  ", "    ")]
+            told.append((False, f"kubectl refuses to drain {each.node}, and evicts nothing there", [*each.errors]))
         if each.blocked:
-            lines.append(paint(f"The drain of {each.node} does not finish", "red", bold=True))
             blocked: dict[str, list[str]] = {}
             for pod in each.blocked:
                 blocked.setdefault(pod.message, []).append(pod.name)
-            for message, pods in blocked.items():
-                lines += wrap(f"{listed(pods)} cannot leave. {sentence(message)}", "  ", "    ")
+            notes = [f"{listed(pods)} cannot leave. {sentence(message)}" for message, pods in blocked.items()]
+            told.append((False, f"The drain of {each.node} does not finish", notes))
         if each.returned:
             names = listed([pod.name for pod in each.returned])
-            lines += wrap(f"{each.node} is not empty afterwards: {names} came back to it, tolerating its cordon.", "  ")
+            told.append((False, f"{each.node} is not empty afterwards", [f"{names} came back, tolerating its cordon."]))
     if unreached := [each.node for each in drains if not each.reached]:
-        lines.append(paint(f"Never reached: {listed(unreached, 8)}", "yellow"))
-    return lines
+        told.append((False, f"Never reached: {listed(unreached, 8)}", []))
+    return told
 
 
-def _moves(removed: list[RemovedPod], namespaced: bool, wide: bool) -> list[str]:
-    if not removed:
-        return []
+def move_rows(outcome: Outcome, *, wide: bool = False) -> tuple[list[list[str]], int]:
+    removed, namespaced = [each for each in outcome.removed if each.cause not in _ROUTINE], _namespaced(outcome)
     ordered = sorted(removed, key=lambda p: (bool(p.replacement and p.replacement.node), p.namespace, natural(p.name)))
     shown = ordered if wide else ordered[:_MOST_MOVES]
     rows = [["NAMESPACE"] * namespaced + ["POD", "FROM", "WHY", "REPLACEMENT"]]
@@ -145,11 +185,12 @@ def _moves(removed: list[RemovedPod], namespaced: bool, wide: bool) -> list[str]
         fate = (pod.replacement.node or paint("Pending", "red")) if pod.replacement else "none"
         why = f"{'evicted' if pod.cause == 'tainted' else pod.cause} {pod.detail}".strip()
         rows.append([pod.namespace] * namespaced + [pod.name, pod.node or "-", why, fate])
-    rest = len(removed) - len(shown)
-    return table(rows) + [f"and {count(rest, 'more pod')} (-o wide lists them)"] * bool(rest)
+    return rows, len(removed) - len(shown)
 
 
-def _summary(outcome: Outcome, shown: list[WorkloadResult], troubled: list[WorkloadResult], wide: bool) -> list[str]:
+def summary(outcome: Outcome, *, wide: bool = True) -> str:
+    shown = [each for each in outcome.workloads if each.affected]
+    troubled = [each for each in shown if not each.ok]
     placed = outcome.placed
     pending = sum(each.pending for each in shown)
     parts = [f"{count(placed, 'pod')} placed"] * bool(placed) + [f"{pending:,} Pending"] * bool(pending)
@@ -163,4 +204,4 @@ def _summary(outcome: Outcome, shown: list[WorkloadResult], troubled: list[Workl
         text += f" {outcome.runs - outcome.failed_runs} of {outcome.runs} runs end well."
     if before := [each.title for each in outcome.workloads if not each.affected and not each.ok]:
         text += f" Already in trouble before: {listed(before)}."
-    return [paint(line, "green" if outcome.ok else "red") for line in wrap(text)]
+    return text

@@ -1,0 +1,200 @@
+"""What a fix does to a cluster, carried out as the API server and the controllers would."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from kubeplace.analysis.fixes.patching import Patch, kubectl
+from kubeplace.analysis.results import Change
+from kubeplace.analysis.surprises.subject import Write, as_data
+from kubeplace.analysis.workloads import pods_of
+from kubeplace.model.kinds import TEMPLATE_PATHS
+from kubeplace.model.meta import Labels, Object
+from kubeplace.model.node import Node
+from kubeplace.model.pod import Pod, PodStatus
+from kubeplace.model.workloads import CronJob, DaemonSet, Deployment, Job, Workload
+from kubeplace.scheduler.owners import OwnerId, id_of
+from kubeplace.simulation import changes
+from kubeplace.simulation.apply import create, update
+from kubeplace.simulation.controllers.node_lifecycle import set_cordon
+from kubeplace.simulation.inference import template_of
+from kubeplace.simulation.loop import Simulation
+
+_MOST_NAMED = 20
+
+
+class Rank(IntEnum):
+    """From the least invasive to the most."""
+
+    CORRECTION = 1
+    COUNTING = 2
+    ROLLOUT = 3
+    UNCORDON = 4
+    TOLERATION = 5
+    STRAY_RULE = 6
+    OWN_RULE = 7
+    NODE_LABEL = 8
+    SMALLER = 9
+    BUDGET = 10
+    OTHERS = 11
+    NEW_NODES = 12
+    DRASTIC = 13
+
+
+class NewNodes(NamedTuple):
+    like: str
+    number: int
+    labels: Labels
+
+
+@dataclass
+class Edit:
+    summary: str
+    gives_up: str
+    writes: dict[OwnerId, list[Write]] = field(default_factory=dict)
+    uncordoned: Sequence[str] = ()
+    labelled: Sequence[str] = ()
+    label: tuple[str, str] = ("", "")
+    new_nodes: Sequence[NewNodes] = ()
+    moved: Sequence[OwnerId] = ()
+    """Pods that are deleted, to be placed afresh."""
+
+
+class Candidate(NamedTuple):
+    rank: Rank
+    sized: Callable[[int], Edit]
+    """The edit for a number of nodes or pods, from 1 to `most`: the smallest that works is offered."""
+    most: int = 1
+    family: str = ""
+    """Of the candidates of one family, only the first that works is offered."""
+
+
+def plain(rank: Rank, edit: Edit, family: str = "") -> Candidate:
+    return Candidate(rank, lambda _: edit, 1, family)
+
+
+def in_spec(id: OwnerId, writes: Sequence[Write]) -> dict[OwnerId, list[Write]]:
+    return {id: [((*TEMPLATE_PATHS[id[0]], "spec", *path), value) for path, value in writes]}
+
+
+@dataclass
+class Done:
+    """How a person does what was just done to the simulation."""
+
+    commands: list[str] = field(default_factory=list)
+    by_hand: bool = False
+    """Whether part of it has no kubectl command."""
+    recreated: list[str] = field(default_factory=list)
+    patches: list[Patch] = field(default_factory=list)
+
+    def changes(self, simulation: Simulation) -> list[Change]:
+        return [change for patch in self.patches for change in patch.changes(simulation.cluster)]
+
+
+def carry_out(simulation: Simulation, edits: Sequence[Edit]) -> Done:
+    """Apply and settle. Raises LookupError if something that is to be changed is not there."""
+    done = Done()
+    writes: dict[OwnerId, list[Write]] = {}
+    for edit in edits:
+        _change_nodes(simulation, edit, done)
+        for id, more in edit.writes.items():
+            writes.setdefault(id, []).extend(more)
+        for id in edit.moved:
+            pod = _existing(simulation, id)
+            assert isinstance(pod, Pod)
+            if pod.controller:
+                changes.delete(simulation.server, pod)
+                done.commands.append(kubectl("delete", pod))
+            else:
+                _recreate(simulation, pod, done)
+    stale = [pod for id, more in writes.items() for pod in _patch(simulation, _existing(simulation, id), more, done)]
+    simulation.settle()
+    # A StatefulSet waits for its Pending pod for ever, and a ReplicaSet never replaces one.
+    if stale := [pod for pod in stale if simulation.cluster.get(Pod, *pod.key) is pod]:
+        for pod in stale:
+            changes.delete(simulation.server, pod)
+        done.commands.append(
+            shlex.join(["kubectl", "delete", "pod", *(p.name for p in stale), "-n", stale[0].namespace])
+        )
+        simulation.settle()
+    return done
+
+
+def _existing(simulation: Simulation, id: OwnerId) -> Object:
+    obj = simulation.cluster.find(id)
+    if obj is None:
+        raise LookupError(id)
+    return obj
+
+
+def _node(simulation: Simulation, name: str) -> Node:
+    node = _existing(simulation, ("Node", "", name))
+    assert isinstance(node, Node)
+    return node
+
+
+def _change_nodes(simulation: Simulation, edit: Edit, done: Done) -> None:
+    cluster = simulation.cluster
+    if edit.uncordoned:
+        for node in (_node(simulation, name) for name in edit.uncordoned):
+            if not node.spec.unschedulable:
+                raise LookupError(node.name)
+            set_cordon(simulation.server, node, cordoned=False)
+        done.commands.append(shlex.join(["kubectl", "uncordon", *edit.uncordoned]))
+    if edit.labelled:
+        key, value = edit.label
+        everywhere = (
+            _MOST_NAMED < len(edit.labelled) == (cluster.nodes.present & ~cluster.nodes.domains(key).labelled).sum()
+        )
+        for node in (_node(simulation, name) for name in edit.labelled):
+            cluster.put(node.with_metadata(labels=node.labels | {key: value}))
+        which = ["-l", f"!{key}"] if everywhere else edit.labelled
+        done.commands.append(shlex.join(["kubectl", "label", "nodes", *which, f"{key}={value}"]))
+    for like, number, labels in edit.new_nodes:
+        changes.add_nodes(simulation.server, _node(simulation, like), number, labels)
+        done.by_hand = True
+
+
+def _patch(simulation: Simulation, obj: Object, writes: list[Write], done: Done) -> list[Pod]:
+    """Returns the Pending pods that its controller may not replace by itself."""
+    cluster, server = simulation.cluster, simulation.server
+    patch = Patch(obj, writes if id_of(obj) in cluster.sources else _without_appends(obj, writes))
+    done.patches.append(patch)
+    if isinstance(obj, Job) or (isinstance(obj, Pod) and not all(map(_mutable_in_pod, writes))):
+        _recreate(simulation, patch.result, done)
+        return []
+    done.commands.append(patch.command)
+    if isinstance(obj, CronJob):
+        for run in list(cluster.owned[obj].objects.values()):
+            if pods_of(cluster, id_of(run)):
+                changes.delete(server, run)
+                done.commands += [kubectl("delete", run)] * (id_of(run) in cluster.sources)
+    update(server, patch.result)
+    if isinstance(obj, Workload) and not isinstance(obj, Deployment | DaemonSet | CronJob):
+        retemplated = patch.result.spec.template != obj.spec.template
+        return [pod for pod in pods_of(cluster, id_of(obj)) if retemplated and not pod.spec.node_name]
+    return []
+
+
+def _without_appends(obj: Object, writes: list[Write]) -> list[Write]:
+    """A template that was rebuilt from pods has tolerations that the real one may lack, so the list is set whole."""
+    appended = [path[:-1] for path, _ in writes if path[-2:] == ("tolerations", "-")]
+    if not appended or not isinstance(obj, Workload):
+        return writes
+    whole = Patch(obj, writes).result.spec.template.spec.tolerations
+    return [*(w for w in writes if w[0][:-1] != appended[0]), (appended[0], as_data(whole))]
+
+
+def _mutable_in_pod(write: Write) -> bool:
+    return write[0] == ("spec", "tolerations", "-") or write[0][:2] == ("metadata", "labels")
+
+
+def _recreate(simulation: Simulation, obj: Pod | Job, done: Done) -> None:
+    changes.delete(simulation.server, _existing(simulation, id_of(obj)))
+    if isinstance(obj, Pod):
+        obj = Pod(obj.metadata, template_of(obj).spec, PodStatus())
+    create(simulation.server, obj)
+    done.by_hand = True
+    done.recreated.append(obj.title)

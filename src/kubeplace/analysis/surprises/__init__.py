@@ -1,0 +1,59 @@
+"""Workloads that run, but not where their rules were meant to put them."""
+
+from collections.abc import Iterator, Sequence
+
+from kubeplace.analysis.results import NodeDrainResult, WorkloadResult
+from kubeplace.analysis.surprises import crowding, preferences
+from kubeplace.analysis.surprises.subject import REMOVE, Remedy, Subject, Surprise
+from kubeplace.model.pod import Pod
+from kubeplace.model.taints import CORDON, covers
+from kubeplace.model.words import listed
+from kubeplace.model.workloads import Workload
+from kubeplace.simulation.loop import Simulation
+
+__all__ = ["Surprise", "may_surprise", "surprises"]
+
+
+def may_surprise(obj: object) -> bool:
+    """A quick test: whether it has any rule that could."""
+    if not isinstance(obj, Pod | Workload):
+        return False
+    spec = obj.spec if isinstance(obj, Pod) else obj.spec.template.spec
+    ruled = spec.affinity is not _NO_RULES.affinity or spec.topology_spread_constraints or spec.tolerations
+    return bool(ruled) or obj.kind == "DaemonSet"
+
+
+def surprises(
+    simulation: Simulation, workload: WorkloadResult, drains: Sequence[NodeDrainResult] | None = None
+) -> list[Surprise]:
+    """Only what shows in where its pods are. What merely could go wrong is for `lint`."""
+    obj = simulation.cluster.find(workload.id)
+    if not isinstance(obj, Pod | Workload) or not workload.nodes:
+        return []
+    subject = Subject(simulation, obj)
+    found = [*_returned(subject, drains or ()), *crowding.shared(subject), *crowding.skewed(subject)]
+    required = subject.spec.affinity.node_affinity.required
+    skips = obj.kind == "DaemonSet" and workload.desired < simulation.cluster.nodes.wanted_by(subject.spec).sum()
+    if skips or (required and len(required.node_selector_terms) > 1):
+        from kubeplace.analysis.surprises import linted
+
+        found += [*linted.skipped_nodes(subject), *linted.alternatives(subject)]
+    return [*found, *preferences.outweighed(subject)]
+
+
+def _returned(subject: Subject, drains: Sequence[NodeDrainResult]) -> Iterator[Surprise]:
+    own = subject.obj.namespace, subject.obj.title
+    nodes = [each.node for each in drains if any((pod.namespace, pod.workload) == own for pod in each.returned)]
+    for index, toleration in enumerate(subject.spec.tolerations if nodes else ()):
+        if covers(toleration, CORDON):
+            how = "" if toleration.key else " through its catch-all toleration"
+            text = f"The drain does not empty {listed(nodes)}: its new pod tolerates {CORDON.key}{how}, and comes back."
+            gives_up = "it needs a toleration for each taint that it should still pass"
+            remedy = Remedy(
+                "Remove that toleration", "" if toleration.key else gives_up, [(("tolerations", index), REMOVE)]
+            )
+            yield subject.surprise("returns-to-drained-node", text, ("tolerations", index), remedy)
+            return
+
+
+_NO_RULES = Pod().spec
