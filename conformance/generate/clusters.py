@@ -182,9 +182,7 @@ class _Pods:
         dice = self._dice
 
         def amounts():
-            return dice.maybe(0.8, cpu=dice.pick("50m", "700m", "2")) | dice.maybe(
-                0.6, memory=dice.pick("100Mi", "3Gi")
-            )
+            return {"cpu": dice.pick("50m", "700m", "2"), "memory": dice.pick("100Mi", "3Gi")}
 
         def statuses(containers):
             return [
