@@ -13,7 +13,7 @@ from kubeplace.analysis.results import Diagnosis, Fix, Step
 from kubeplace.model.findings import Location
 from kubeplace.report import html
 from kubeplace.report.brief import Brief, Table, Topic, add_diagnosis
-from tests.builders import apart, cli, deployment, inputs, node, nodes, pod, spread, write
+from tests.builders import ZONE, apart, cli, deployment, inputs, node, nodes, pod, spread, write
 
 CLUSTER = [node("n1", zone="a"), node("n2", 8, zone="b"), node("n3", zone="b", taints=["gpu=true:NoSchedule"])]
 WEB = deployment("web", 3, cpu=1, affinity=apart("web"))
@@ -71,6 +71,8 @@ def test_a_click_on_a_pending_pod_shows_what_refuses_it(run):
     expect(card(page, "n3").locator(".why")).to_have_text("Bhas the taint gpu=true:NoSchedule")
     expect(page.locator("#key")).to_contain_text("A2 node(s) didn't match pod anti-affinity rules")
     expect(page.locator("#details")).to_contain_text("Deployment/web: 1 of 3 replicas cannot run")
+    expect(page.locator("#details .steps th")).to_have_text(["3 nodes", "2 left", "0 left"])
+    expect(page.locator("#details li pre").first).to_contain_text("kubectl patch deployment web")
 
 
 def test_a_running_pod_shows_the_scores_of_explain(run):
@@ -161,13 +163,16 @@ def test_a_large_cluster_folds_and_says_what_it_left_out(run, monkeypatch):
     expect(page.locator("#map .tile")).to_have_count(200)
     expect(page.locator(".node")).to_have_count(0)
     expect(page.locator("#left-out")).to_contain_text(
-        "29 running pods show another replica's node verdicts; 2 pods of 33"
+        "of their own for 29 running pods, which show a replica's; all node verdicts for 2 of 33 pods"
     )
     page.locator("#pending .pod").click()
     assert page.locator(".tile.refused").all_text_contents() == ["A"] * 200
     page.fill("#search", "web")
     page.locator("#details .more").click()
     expect(page.locator("#details .pod")).to_have_count(30)
+    page.locator("#details .pod").last.click()
+    expect(page.locator("#details")).to_contain_text("nodes are judged only for its replica web-")
+    expect(page.locator(".tile.fits")).to_have_count(200)
     page.fill("#search", "api")
     page.locator(".node .pod:not(.dim)").first.click()
     expect(page.locator("#details")).to_contain_text("kubeplace explain -n default pod/api-")
@@ -178,6 +183,14 @@ def test_check_shows_a_workloads_findings(run):
     expect(page.locator("#scenes")).to_be_hidden()
     page.locator("#map .pod").first.click()
     expect(page.locator("#details")).to_contain_text("its next rollout sticks")
+
+
+def test_audit_marks_the_pod_and_shows_what_refuses_its_own_node(run):
+    page = run(["audit"], [*CLUSTER, pod("fine", on="n1"), pod("astray", on="n1", nodeSelector={ZONE: "b"})])
+    expect(page.locator("#map .pod")).to_have_text(["!astray", "fine"])
+    page.locator("#map .unwell").click()
+    expect(card(page, "n1")).to_have_class("node refused")
+    expect(page.locator("#details .topic")).to_contain_text("evicting it would not help")
 
 
 def test_an_empty_cluster(run):

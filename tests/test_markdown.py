@@ -77,6 +77,7 @@ def test_random_text_stays_one_plain_paragraph():
 
 def test_ordinary_messages_stay_readable():
     words = "node-3 (zone-a) has the taint gpu=true:NoSchedule, and no `disk` label."
+    assert inline("add tolerations: [{key: gpu}]") == "add tolerations: `[{key: gpu}]`"
     assert inline(words) == "node-3 (zone-a) has the taint `gpu=true:NoSchedule`, and no `disk` label."
 
 
@@ -117,6 +118,7 @@ def test_workloads_in_trouble_survive_the_cut():
         (["whatif", "scale", "web", "--replicas", 3], 1, "#### ❌ Deployment/web: 1 of 3 replicas cannot run"),
         (["whatif", "drain", "n1"], 1, "#### ❌ The drain of n1 does not finish"),
         (["check"], 1, "| Deployment/web | ok | FAIL | FAIL |"),
+        (["audit"], 0, "### ✅ kubeplace audit: OK\n\nOf 2 running pods"),
         (["explain"], 0, "| Node | Score | Why |"),
     ],
 )

@@ -66,17 +66,15 @@ def verdicts(picture: Picture, config: SchedulerConfig | None, first: Collection
 def _by_urgency(groups: list[list[DrawnPod]], first: Collection[OwnerId]) -> list[list[DrawnPod]]:
     """Each pod of a DaemonSet is a template of its own, so no workload may take many turns before the others."""
 
-    def urgency(group: list[DrawnPod]) -> tuple[bool, bool, bool, int]:
-        pod = group[0]
-        named, touched = ("Pod", *pod.info.key) in first, pod.changed or pod.workload in first
-        return bool(pod.node), not named, not touched, -len(group)
+    def urgency(pod: DrawnPod) -> tuple[bool, bool, bool]:
+        return bool(pod.node), ("Pod", *pod.info.key) not in first, not (pod.changed or pod.workload in first)
 
     turns: Counter[OwnerId] = Counter()
     early: list[list[DrawnPod]] = []
     late: list[list[DrawnPod]] = []
     for group in groups:
-        group.sort(key=lambda pod: urgency([pod]))
-    for group in sorted(groups, key=urgency):
+        group.sort(key=lambda pod: (urgency(pod), pod.info.key))
+    for group in sorted(groups, key=lambda group: (urgency(group[0]), -len(group))):
         turns[group[0].workload] += 1
         (early if turns[group[0].workload] <= _TEMPLATES_BEFORE_OTHERS else late).append(group)
     return early + late

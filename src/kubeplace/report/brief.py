@@ -1,6 +1,5 @@
 """A result as headlines, notes and tables of plain text: what the HTML page and the Markdown both set."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -13,10 +12,9 @@ from kubeplace.model.findings import Finding, Severity
 from kubeplace.model.words import count
 from kubeplace.report import findings as findings_report
 from kubeplace.report import outcome as text
+from kubeplace.report.diagnosis import is_event
 from kubeplace.report.terminal import Styled
 
-BACKTICKED = re.compile(r"`([^`\n]+)`")
-"""Messages put identifiers in backticks. Splitting on this gives prose and code in turn."""
 _EVENT = "Event: "
 
 
@@ -35,7 +33,9 @@ class StepLine(NamedTuple):
 
 class FixLines(NamedTuple):
     summary: str
-    notes: list[str]
+    cost: str
+    changes: list[str]
+    """What to write in the manifests."""
     commands: str
 
 
@@ -131,7 +131,10 @@ def pod_topic(pod: PodExplanation) -> Topic:
         topic.notes.append(f"It evicts {', '.join(pod.preemption.victims)}.")
     add_diagnosis(topic, pod.diagnosis, pod.fixes, pod.fixes_note)
     topic.remarks += [note.text for note in pod.notes]
-    topic.event = pod.message or ""
+    if pod.message and is_event(pod.message):
+        topic.event = pod.message
+    elif pod.message and not pod.diagnosis:
+        topic.notes.append(pod.message)
     return topic
 
 
@@ -145,8 +148,9 @@ def add_diagnosis(topic: Topic, diagnosis: Diagnosis | None, fixes: Sequence[Fix
 
 
 def _fix_lines(fix: Fix) -> FixLines:
-    notes = [f"Cost: {fix.gives_up}"] * bool(fix.gives_up) + [f"{c.location}: {c.text}" for c in fix.changes]
-    return FixLines(f"{fix.summary}: {fix.result}", notes, fix.command or "\n".join(fix.steps))
+    changes = [f"{change.location}: {change.text}" for change in fix.changes]
+    cost = fix.gives_up and f"Cost: {fix.gives_up}"
+    return FixLines(f"{fix.summary}: {fix.result}", cost, changes, fix.command or "\n".join(fix.steps))
 
 
 def _workload_topics(workload: WorkloadResult) -> Iterator[Topic]:
@@ -154,17 +158,22 @@ def _workload_topics(workload: WorkloadResult) -> Iterator[Topic]:
     if workload.diagnosis or not workload.ok:
         level: Severity = "error" if workload.affected or workload.ok else "warning"
         label = "blocks" if workload.ok else workload.status if workload.affected else f"already {workload.status}"
-        headline = f"{workload.title}: holds up the drain" if workload.ok else text.headline(workload)
-        topic = Topic(level, label, headline, [], *about)
+        topic = Topic(level, label, text.headline(workload), [], *about)
         add_diagnosis(topic, workload.diagnosis, workload.fixes, workload.fixes_note)
-        said = " ".join(topic.notes + topic.remarks)
         for remark in text.trouble_notes(workload):
             if remark.startswith(_EVENT):
                 topic.event = remark.removeprefix(_EVENT)
-            elif remark not in said:
+            else:
                 topic.remarks.append(remark)
         yield topic
     for note in workload.notes:
-        topic = Topic("info", note.rule, workload.title, [note.text], *about, str(note.location or ""))
+        topic = Topic(
+            "info",
+            note.rule,
+            f"{workload.title}: runs, but not as you may expect",
+            [note.text],
+            *about,
+            str(note.location or ""),
+        )
         add_diagnosis(topic, None, note.fixes)
         yield topic

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from kubeplace.analysis.explain import Explanation, PodExplanation
 from kubeplace.model.words import count
-from kubeplace.report.brief import BACKTICKED, Brief, Table, Topic, pod_topic
+from kubeplace.report.brief import Brief, Table, Topic, pod_topic
 from kubeplace.report.terminal import printable
 
 LIMIT = 65_000
@@ -19,6 +19,8 @@ _MARKS = {"ok": "✅", "error": "❌", "warning": "⚠️", "info": "💡"}
 # So any word that is not plainly harmless becomes one.
 _HARMLESS = re.compile(r"(?:[^\W_]|[.,;()'\"/=%+?·…-])*")
 _LINKED = re.compile(r"www\.|gh-[0-9]", re.IGNORECASE)
+_CODE = re.compile(r"(`[^`]+`|[\[{].*[\]}])")
+"""What a message has in backticks, and a snippet of YAML or JSON."""
 _WORD = re.compile(r"(\(?)(.*?)([.,;:)]{0,3})")
 _OPENS_A_BLOCK = re.compile(r"^([0-9]+(?=[.)](?: |$))|(?=[-+=]))")
 
@@ -42,10 +44,10 @@ def explanation_markdown(explanation: Explanation) -> str:
 def inline(text: str) -> str:
     """Any text as one line in which nothing is markup."""
     text = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
-    pieces = BACKTICKED.split(printable(" ".join(text.split())))
+    pieces = _CODE.split(printable(" ".join(text.split())))
     written = ""
     for index, piece in enumerate(pieces):
-        piece = _code(piece) if index % 2 else " ".join(map(_word, piece.split(" ")))
+        piece = _code(piece.strip("`")) if index % 2 else " ".join(map(_word, piece.split(" ")))
         # Two spans that touch would read as one longer run of backticks.
         written += " " * (written.endswith("`") and piece.startswith("`")) + piece
     return _OPENS_A_BLOCK.sub(r"\1\\", written)
@@ -116,7 +118,8 @@ def _topic(topic: Topic, most: int) -> Iterator[str]:
         yield "**Fixes, each tried:**" if topic.fixes[1:] else "**Fix, tried:**"
     for number, fix in enumerate(topic.fixes, 1):
         indent = " " * len(f"{number}. ")
-        yield "\n".join([f"{number}. {inline(fix.summary)}", *(f"{indent}- {inline(note)}" for note in fix.notes)])
+        notes = [f"{indent}- {inline(note)}" for note in (fix.cost, *fix.changes) if note]
+        yield "\n".join([f"{number}. {inline(fix.summary)}", *notes])
         if fix.commands:
             yield _fenced(fix.commands, "sh", indent)
     if topic.fixes_note:

@@ -1,5 +1,6 @@
 """A result as one self-contained page. The template, the style and the scripts lie beside this file."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from hashlib import sha256
@@ -12,13 +13,14 @@ from kubeplace.analysis.picture import Picture
 from kubeplace.analysis.verdicts import Verdict, verdicts
 from kubeplace.model.meta import Key
 from kubeplace.model.words import count
-from kubeplace.report.brief import BACKTICKED, Brief
+from kubeplace.report.brief import Brief
 from kubeplace.report.html.payload import payload
 from kubeplace.report.terminal import printable
 from kubeplace.scheduler.profile import SchedulerConfig
 
 _SCRIPTS = ("model.js", "parts.js", "map.js", "panel.js", "app.js")
 """Joined, in this order, into one module."""
+_BACKTICKED = re.compile(r"`([^`\n]+)`")
 _MOST_TOPICS, _MOST_ROWS = 500, 200
 
 
@@ -61,7 +63,7 @@ def _visible(value: object) -> object:
 
 
 def _prose(text: str) -> Markup:
-    pieces = enumerate(BACKTICKED.split(printable(text)))
+    pieces = enumerate(_BACKTICKED.split(printable(text)))
     return Markup().join(
         Markup("<code>{}</code>").format(each) if index % 2 else escape(each) for index, each in pieces
     )
@@ -71,11 +73,11 @@ def _left_out(picture: Picture, judged: Mapping[Key, Verdict]) -> str:
     pods = [pod for pod in picture.after.pods if pod.state != "Terminating"]
     missing = len(pods) - len(judged)
     sharing = sum(bool(pod.node and (each := judged.get(pod.info.key)) and each.pod != pod.info.key) for pod in pods)
-    told = [f"{count(sharing, 'running pod')} show another replica's node verdicts"] * bool(sharing)
-    told += [f"{count(missing, 'pod')} of {len(pods):,} come without node verdicts"] * bool(missing)
+    told = [f"node verdicts of their own for {count(sharing, 'running pod')}, which show a replica's"] * bool(sharing)
+    told += [f"all node verdicts for {missing:,} of {count(len(pods), 'pod')}"] * bool(missing)
     own = {id(each): each for each in judged.values() if len(each.cells)}.values()
     if any(
         each.evidence or each.scores for each in own if len(each.scores) + len(each.evidence) < len(picture.after.nodes)
     ):
-        told.append("scores by plugin and the facts behind a refusal are kept for some nodes only")
+        told.append("for most nodes, the scores by plugin and the facts behind a refusal")
     return f"Left out to keep this page small: {'; '.join(told)}. `kubeplace explain` has it all." if told else ""

@@ -9,7 +9,7 @@ function update(change) {
   const { scene } = view;
   const chosen = (view.chosen = counterpart(view.chosen, scene));
   // A pod's shading stays while its nodes are looked at.
-  if (chosen?.type !== "node") view.judged = chosen?.type === "pod" ? chosen : null;
+  if (chosen?.type !== "node") view.judged = chosen?.type === "pod" ? standIn(chosen) : null;
   const verdict = scene.bit === AFTER && view.judged?.verdict;
   view.shading = verdict?.cells?.length ? shadingOf(verdict, scene) : null;
   view.found = search(scene, view.query);
@@ -24,6 +24,9 @@ function update(change) {
   byId("status").textContent = statusWords();
   focus();
 }
+
+/** The pod that nodes were judged for. Pending replicas fare alike, so each can speak for itself. */
+const standIn = (pod) => (pod.at >= 0 && view.scene.bit === AFTER && pod.verdict?.pod) || pod;
 
 /** What was chosen, as it is in another scene. */
 function counterpart(item, scene) {

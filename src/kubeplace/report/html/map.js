@@ -1,6 +1,6 @@
 // The map: zones hold nodes, and nodes hold pods. In a large cluster each node is a tile, and only a few are opened.
 
-const MOST_CARDS = 60, CARDS_AMONG_TILES = 3, TILES = 6000, ZONES = 24, PODS_ON_CARD = 14;
+const MOST_CARDS = 60, MOST_LARGE_TILES = 1000, CARDS_AMONG_TILES = 3, TILES = 6000, ZONES = 24, PODS_ON_CARD = 14;
 
 const isTiled = () => view.scene.present.length > MOST_CARDS;
 
@@ -23,7 +23,7 @@ function drawZone(zone, tiles) {
       div("cards", opened(nodes).map(drawCard)),
     ]
     : [title, div("cards", nodes.map(drawCard))];
-  const className = classes("zone", isTiled() && "tiled");
+  const className = classes("zone", isTiled() && "tiled", view.scene.present.length <= MOST_LARGE_TILES && "roomy");
   return group(el("section", { className, ariaLabel: name || "no zone" }, parts));
 }
 

@@ -8,20 +8,14 @@ async function unpack(text) {
   const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
   const { texts } = data;
 
-  const workloads = data.workloads.map(([kind, namespace, name]) => {
-    const title = `${kind}/${name}`;
-    return { type: "workload", kind, namespace, name, title, words: `${namespace}/${title}`.toLowerCase() };
-  });
+  const workloads = data.workloads.map(([kind, namespace, name]) => ({ type: "workload", namespace, name, title: `${kind}/${name}` }));
   const verdicts = data.verdicts.map((verdict) => ({ ...verdict, evidenceAt: (at) => texts[verdict.evidence[at]] }));
-  const pods = (data.pods[0] ?? []).map((name, index) => {
-    const [, workload, at, scenes, state, changed, cpu, memory, verdict, event] = data.pods.map((c) => c[index]);
-    const owner = workloads[workload];
-    return {
-      type: "pod", name, workload: owner, at, scenes, state: texts[state], changed, cpu, memory,
-      verdict: verdicts[verdict], event: texts[event],
-      words: `${owner.namespace}/${name} ${owner.title} ${texts[state]}`.toLowerCase(),
-    };
-  });
+  const [names = [], owner, at, scenes, state, changed, cpu, memory, verdict, event] = data.pods;
+  const pods = names.map((name, i) => ({
+    type: "pod", name, workload: workloads[owner[i]], at: at[i], scenes: scenes[i], state: texts[state[i]],
+    changed: changed[i], cpu: cpu[i], memory: memory[i], verdict: verdicts[verdict[i]], event: texts[event[i]],
+  }));
+  for (const each of verdicts) each.pod = pods[each.pod];
 
   // Workloads that the run touched take the first colours, so that they differ from each other; then the largest.
   const largestFirst = (some) => [...groupBy(some, (pod) => pod.workload)].sort((a, b) => b[1].length - a[1].length);
@@ -48,12 +42,10 @@ async function unpack(text) {
 }
 
 function unpackNode([zone, state, requested, allocatable, taints, labels], at, { names, texts }) {
-  const node = {
+  return {
     type: "node", at, name: names[at], zone: texts[zone], state: texts[state], requested, allocatable, pods: [],
     taints: taints.map((taint) => texts[taint]), labels: labels.map((label) => texts[label]),
   };
-  node.words = [node.name, node.state, ...node.taints, ...node.labels].join(" ").toLowerCase();
-  return node;
 }
 
 function groupBy(items, keyOf) {
@@ -83,9 +75,16 @@ function shadingOf(verdict, scene) {
   return { verdict, fitting, refusals, best, worst, of };
 }
 
+const SEARCHED = {
+  workload: (workload) => [`${workload.namespace}/${workload.title}`],
+  pod: (pod) => [`${pod.workload.namespace}/${pod.name}`, pod.workload.title, pod.state],
+  node: (node) => [node.name, node.state, ...node.taints, ...node.labels],
+};
+
 function search(scene, query) {
+  const textOf = (item) => (item.text ??= SEARCHED[item.type](item).join(" ").toLowerCase());
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const matching = (items) => items.filter((item) => words.every((word) => item.words.includes(word)));
+  const matching = (items) => items.filter((item) => words.every((word) => textOf(item).includes(word)));
   if (!words.length) return null;
   return { workloads: matching(scene.workloads), nodes: matching(scene.present), pods: matching(scene.pods) };
 }

@@ -90,7 +90,7 @@ function drawPod(pod) {
   const diagnosis = diagnosisOf(pod, pod.workload) || [];
   const told = diagnosis.some((article) => article.textContent.includes(pod.event));
   const event = el("details", { className: "muted" }, el("summary", {}, "The scheduler's event"), pod.event);
-  const verdict = [drawVerdict(pod, node), pod.event && !told && event];
+  const verdict = [drawVerdict(pod), pod.event && !told && event];
   return [
     heading(pod.name),
     muted(chooser(pod.workload, { className: "link" }, pod.workload.title), inNamespace(pod.workload),
@@ -99,8 +99,8 @@ function drawPod(pod) {
   ];
 }
 
-function drawVerdict(pod, node) {
-  const { shading, scene } = view;
+function drawVerdict(pod) {
+  const { shading, scene, judged } = view;
   if (scene.bit === BEFORE) return muted("Nodes are judged only as they stand after the run: switch to After.");
   if (pod.state === "Terminating") return muted("A Terminating pod is not scheduled again, so no node is judged for it.");
   if (!pod.verdict) {
@@ -108,12 +108,14 @@ function drawVerdict(pod, node) {
       el("pre", {}, `kubeplace explain -n ${quoted(pod.workload.namespace)} ${quoted(`pod/${pod.name}`)}`)];
   }
   if (!shading) return muted(`No node is judged for it: ${pod.verdict.unjudged || "there is none"}.`);
-  const { fitting, refusals, verdict } = shading;
-  const who = verdict.pod === pod.name ? "it" : `its replica ${verdict.pod}`;
+  const { fitting, refusals } = shading;
+  const node = scene.nodes[judged.at];
   const best = [...new Set([...fitting.slice(0, 5), ...(fitting.includes(node) ? [node] : [])])];
   return [
+    judged !== pod && el("p", {}, "To keep this page small, nodes are judged only for its replica ",
+      chooser(judged, { className: "link" }, judged.name), ":"),
     el("h3", {}, `${number(fitting.length)} of ${count(scene.present.length, "node")} fit${fitting.length === 1 ? "s" : ""}`),
-    node && muted(`As if ${who} were lifted off its node and scheduled again now.`),
+    node && muted(`As if it were lifted off ${node.name} and scheduled again now.`),
     best.length > 0 && scoreTable(best),
     folded("refusals", refusals, 8, "reason", (refusal) => {
       const example = refusal.nodes.find((each) => shading.of(each).evidence);

@@ -1,7 +1,7 @@
 // Small pieces that the map and the panel share. Strings become text nodes: no markup is ever parsed.
 
 /** What is shown. `update` in app.js changes it and draws it. */
-const view = { scene: null, chosen: null, query: "", found: null, shading: null, lit: null, unfolded: new Map() };
+const view = { scene: null, chosen: null, judged: null, query: "", found: null, shading: null, lit: null, unfolded: new Map() };
 
 function el(tag, properties = {}, ...children) {
   const { vars = {}, ...rest } = properties;

@@ -11,7 +11,6 @@ import numpy as np
 from kubeplace.analysis.picture import DrawnNode, DrawnPod, Picture
 from kubeplace.analysis.verdicts import Verdict
 from kubeplace.model.meta import Key
-from kubeplace.model.words import natural
 from kubeplace.report.explain import SCORE_NAMES
 from kubeplace.report.terminal import printable
 from kubeplace.scheduler.owners import OwnerId
@@ -35,6 +34,9 @@ def payload(picture: Picture, verdicts: Mapping[Key, Verdict], events: Mapping[K
     position = {name: index for index, name in enumerate(names)}
     judged = {each.pod: each for each in verdicts.values()}
     number = {key: index for index, key in enumerate(judged)}
+
+    pods = _pods(picture)
+    final = {drawn.info.key: index for index, (drawn, scenes) in enumerate(pods) if scenes & _AFTER}
 
     def node(drawn: DrawnNode | None) -> list[Any] | None:
         if drawn is None:
@@ -65,7 +67,7 @@ def payload(picture: Picture, verdicts: Mapping[Key, Verdict], events: Mapping[K
 
     def verdict(each: Verdict) -> dict[str, Any]:
         return {
-            "pod": printable(each.pod[1]),
+            "pod": final[each.pod],
             "unjudged": printable(each.unjudged),
             "cells": each.cells.take(rows).tolist() if len(each.cells) else [],
             "refusals": list(map(printable, each.refusals)),
@@ -78,7 +80,7 @@ def payload(picture: Picture, verdicts: Mapping[Key, Verdict], events: Mapping[K
         "names": list(map(printable, names)),
         "scenes": [[node(scene.nodes.get(name)) for name in names] for scene in picture.scenes],
         # Columns compress better than rows.
-        "pods": list(zip(*(pod(*each) for each in _pods(picture)), strict=True)),
+        "pods": list(zip(*(pod(*each) for each in pods), strict=True)),
         "verdicts": list(map(verdict, judged.values())),
         "zones": [texts[zone] for zone in picture.zones()],
     }
@@ -87,8 +89,8 @@ def payload(picture: Picture, verdicts: Mapping[Key, Verdict], events: Mapping[K
 
 
 def _pods(picture: Picture) -> list[tuple[DrawnPod, int]]:
-    """Each pod once, with the scenes that it is in."""
+    """Each pod once, with the scenes that it is in. Shorter names come first, which puts db-2 before db-10."""
     found = {id(pod): (pod, _AFTER) for pod in picture.after.pods}
     for pod in picture.before.pods if picture.before else ():
         found[id(pod)] = pod, _BEFORE | _AFTER * (id(pod) in found)
-    return sorted(found.values(), key=lambda each: (each[0].workload[1:], natural(each[0].info.key[1])))
+    return sorted(found.values(), key=lambda each: (each[0].workload[1:], len(each[0].info.key[1]), each[0].info.key))
