@@ -72,6 +72,11 @@ def test_a_syntax_error_does_not_hide_the_next_document_and_helm_sources_are_nam
     ]
 
 
+def test_markdown_has_every_finding():
+    page = cli("lint", MISTAKES, "-o", "markdown").stdout
+    assert all(words in page for words in ("nodeselector", "own pods", "1 error, 1 warning"))
+
+
 def test_sarif_points_at_its_rules_and_lines():
     log = json.loads(cli("lint", MISTAKES, "-o", "sarif").stdout)
     (run,) = log["runs"]

@@ -152,6 +152,12 @@ def test_folders(tmp_path):
     assert [os.path.basename(each.file) for each in read([tmp_path], recursive=True)] == ["a.json", "m.yml", "z.yaml"]
 
 
+def test_values_are_limited_but_commas_in_a_string_are_not_values():
+    with pytest.raises(InputError, match="500,000 values"):
+        _ = from_objects([{"kind": "A", "list": [1] * 600_000}])[0].data
+    assert len(from_objects([{"kind": "A", "text": "1," * 600_000}])[0].data["text"]) == 1_200_000
+
+
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with open(tmp_path / "huge.json", "wb") as file:
         file.truncate(limits.FILE_BYTES + 1)

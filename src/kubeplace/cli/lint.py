@@ -8,6 +8,7 @@ import click
 from kubeplace import manifests
 from kubeplace.analysis.lint import RULES, find_rule, lint
 from kubeplace.cli import options
+from kubeplace.cli.pages import echo_findings
 from kubeplace.model.findings import InputError
 from kubeplace.model.words import count
 from kubeplace.report import findings as report
@@ -27,7 +28,7 @@ _NAMES = options.parsed_with(lambda text: text.replace(",", " ").split())
 @click.option("-s", "--snapshot", type=_PATH, multiple=True, help="Also hold the rules against this cluster.")
 @click.option("-n", "--namespace", default="default", help="The namespace of objects that name none.")
 @options.kube_version
-@options.output(*report.FORMATS[1:])
+@options.output(*report.FORMATS[1:], "markdown")
 @click.option("--select", metavar="RULES", multiple=True, callback=_NAMES, help="Only these rules or severities.")
 @click.option("--ignore", metavar="RULES", multiple=True, callback=_NAMES, help="Not these rules or severities.")
 @click.option(
@@ -90,10 +91,11 @@ def command(
         unread=unread,
     )
 
-    if text := report.render(findings, output, rules={name: rule.description for name, rule in RULES.items()}):
-        click.echo(text)
+    summary = f"{report.tally(findings) or 'No findings'} in {count(len(documents), 'object')}."
+    if output == "markdown":
+        echo_findings("lint", output, findings, summary)
+    elif text := report.render(findings, output, rules={name: rule.description for name, rule in RULES.items()}):
+        click.echo(text + "\n" * (output == "text"))
     if output == "text":
-        click.echo(
-            f"{chr(10) * bool(text)}{report.tally(findings) or 'No findings'} in {count(len(documents), 'object')}."
-        )
+        click.echo(summary)
     sys.exit(1 if report.fails(findings, fail_on) else 0)

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import msgspec
 
-from kubeplace.manifests import limits, objects
+from kubeplace.manifests import objects
 from kubeplace.manifests.marks import Outline
 from kubeplace.model.findings import InputError, Location, Path
 from kubeplace.model.kinds import class_of
@@ -78,7 +78,7 @@ class Document(msgspec.Struct, eq=False, gc=False):
 
     def locate(self, path: Path = (), *, key: bool = False) -> Location:
         """Where a field's value, or its key, is written. For an absent field, its nearest ancestor."""
-        outline = self._source.outline(self._item) if len(self._json) <= limits.OBJECT_BYTES else None
+        outline = None if objects.oversized(self._json) else self._source.outline(self._item)
         if outline is None:
             return Location(self.file)
         return outline.location(outline.find(self._within + path, key), "" if self._within else self.kind)

@@ -15,7 +15,7 @@ from kubeplace.manifests.marks import Mark, Outline, Repeat, Span, has_words
 from kubeplace.model.findings import InputError, Location, Path
 
 _BYTE = re.compile(r"(?:JSON is malformed: )?(.*?)(?: \(byte (\d+)\))?")
-_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[^\s,:{}\[\]"]+')
+_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}\[\]]|[^\s,:{}\[\]"]+')
 _VALUE_START = re.compile(rb"\S")
 _MARGIN = 256
 _STRIDE = 1 << 16

@@ -8,6 +8,7 @@ PIPE_BYTES = 512 * MIB
 """Lower, because a pipe has to be read to learn its size."""
 OBJECT_BYTES = 16 * MIB
 """The API server itself takes 3 MiB."""
+OBJECT_VALUES = 500_000
 ALIAS_BYTES = 64 * MIB
 """What YAML aliases may add to one file."""
 DEPTH = 200
@@ -15,4 +16,4 @@ FINDINGS = 1000
 """For one object."""
 
 TOO_DEEP = f"this is nested more than {DEPTH} levels deep, which is past the limit"
-TOO_LARGE = f"this object is larger than the limit of {OBJECT_BYTES // MIB} MiB"
+TOO_LARGE = f"this object is larger than the limit of {OBJECT_BYTES // MIB} MiB or {OBJECT_VALUES:,} values"

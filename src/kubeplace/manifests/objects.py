@@ -23,6 +23,7 @@ from kubeplace.model.words import nearest
 T = TypeVar("T", bound=Object)
 
 _MISMATCH = re.compile(r"Expected `([^`]*)`, got `([^`]*)` - at `\$(.*)`")
+_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _STEP = re.compile(r"\.(\w+)|\[(\d+)\]|\[\.\.\.\]")
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "array": list, "object": dict}
 TYPE_WORDS: dict[type, str] = {
@@ -87,7 +88,7 @@ def require_other_kind(api_version: str, kind: str) -> None:
 
 
 def plain(raw: bytes | msgspec.Raw) -> dict[str, Any]:
-    if len(raw) > limits.OBJECT_BYTES:
+    if oversized(raw):
         raise Unreadable(limits.TOO_LARGE)
     text = bytes(raw)
     try:
@@ -101,6 +102,13 @@ def plain(raw: bytes | msgspec.Raw) -> dict[str, Any]:
     if text.count(b"{") + text.count(b"[") > limits.DEPTH and _too_deep(data):
         raise Unreadable(limits.TOO_DEEP)
     return data
+
+
+def oversized(raw: bytes | msgspec.Raw) -> bool:
+    if not limits.OBJECT_VALUES < len(raw) <= limits.OBJECT_BYTES:
+        return len(raw) > limits.OBJECT_BYTES
+    structure = _STRING.sub(b"", bytes(raw))
+    return sum(map(structure.count, b",[{")) > limits.OBJECT_VALUES
 
 
 def without_nulls(value: Any) -> Any:

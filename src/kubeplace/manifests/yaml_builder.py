@@ -14,7 +14,7 @@ from kubeplace.manifests.scalars import as_key, resolve
 
 _CORE = "tag:yaml.org,2002:"
 _TAGGED = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
-_VALUE_COST = 8
+_VALUE_COST = limits.OBJECT_BYTES // limits.OBJECT_VALUES
 """What each value counts for against the limits, on top of its characters."""
 
 encode = msgspec.json.Encoder().encode

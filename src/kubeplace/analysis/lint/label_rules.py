@@ -35,7 +35,7 @@ def nearest_key(key: str, world: World) -> str | None:
 
 
 def some_nodes(world: World, mask: Mask) -> str:
-    return listed(sorted(world.nodes.names(mask), key=natural))
+    return listed(world.nodes.names(mask))
 
 
 def _effect(demand: Demand, pods: Pods) -> str:
@@ -96,8 +96,7 @@ def unknown_label_value(pods: Pods, world: World) -> Iterator[Remark]:
         unmet = not world.nodes.meeting(expression).any() and not _is_spare(demand, world, pods)
         if not unmet and all(value in domains.ids for value in expression.values):
             continue
-        real = sorted((value for value in domains.values if value is not None), key=natural)
-        notes = (f"the nodes' values are {listed([f'`{value}`' for value in real], 6)}",)
+        real, spellings, notes = _values_of(expression.key, world)
         if expression.operator in ("Gt", "Lt"):
             if unmet:
                 numeric = any(parse_int64(value) is not None for value in real)
@@ -107,11 +106,11 @@ def unknown_label_value(pods: Pods, world: World) -> Iterator[Remark]:
                 message = f"no node matches `{describe(expression)}`, so {_effect(demand, pods)}"
                 yield Remark(demand.value_path(), message, advice, notes, rests_on=(demand.path,))
             continue
-        spellings = {folded(value): value for value in real if value not in expression.values}
         for index, value in enumerate(expression.values):
             near = spellings.get(folded(value)) if value not in domains.ids else None
+            near = None if near in expression.values else near
             if unmet and expression.operator == "In":
-                near = near or next(iter(nearest(value, real[:1000], 1)), None)
+                near = near or next(iter(nearest(value, real[:200], 1)), None)
                 message = f"no node matches `{describe(expression)}`, so {_effect(demand, pods)}"
                 advice = "change the value, or label the nodes" if near is None else f"did you mean `{near}`?"
             elif near is not None:
@@ -121,6 +120,17 @@ def unknown_label_value(pods: Pods, world: World) -> Iterator[Remark]:
             yield Remark(demand.value_path(index), message, advice, notes, rests_on=(demand.path,))
             break
     yield from _unknown_nodes(pods, world)
+
+
+def _values_of(key: str, world: World) -> tuple[list[str], dict[str, str], tuple[str]]:
+    """A label's real values, the same by their folded spelling, and a note that lists them."""
+
+    def build() -> tuple[list[str], dict[str, str], tuple[str]]:
+        real = sorted((value for value in world.nodes.domains(key).values if value is not None), key=natural)
+        note = f"the nodes' values are {listed([f'`{value}`' for value in real], 6)}"
+        return real, {folded(value): value for value in real}, (note,)
+
+    return world.nodes.memo("labels", ("values", key), build)
 
 
 def _unknown_nodes(pods: Pods, world: World) -> Iterator[Remark]:
@@ -134,7 +144,7 @@ def _unknown_nodes(pods: Pods, world: World) -> Iterator[Remark]:
     ]
     for name, path in named:
         if name not in world.nodes.row_of:
-            near = nearest(name, list(world.nodes.row_of)[:1000], 1)
+            near = nearest(name, list(world.nodes.row_of)[:200], 1)
             yield Remark(path, f"there is no node named `{name}`", f"did you mean `{near[0]}`?" if near else "")
 
 
