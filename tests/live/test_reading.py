@@ -1,7 +1,11 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
+from kubeplace.live import credentials
+from kubeplace.live.reading import read_cluster
 from tests.builders import apart, budget, daemon_set, node, nodes, obj
 from tests.live.harness import as_list, deployment, pod, stateful_set, until
 
@@ -38,7 +42,9 @@ def test_a_plan_against_a_snapshot_is_the_plan_against_the_cluster(corner, tmp_p
         arguments = (*arguments, "-n", corner.namespace, "-o", "json")
         live = corner.run(*arguments, input=input)
         saved = corner.run(*arguments, "-s", str(snapshot), account=None, input=input)
-        assert (live.returncode, json.loads(live.stdout)) == (saved.returncode, json.loads(saved.stdout))
+        # The hash in a new pod's name is made up.
+        assert re.sub(r"web-\w{7}-", "", live.stdout) == re.sub(r"web-\w{7}-", "", saved.stdout)
+        assert live.returncode == saved.returncode
         return json.loads(live.stdout)
 
     unchanged = answer("plan", "-f", "-", input=as_list(web, *others))
@@ -67,6 +73,7 @@ def test_a_planted_password_appears_nowhere(corner, tmp_path):
         ["snapshot"],
         ["audit"],
         ["audit", "-o", "sarif"],
+        ["audit", "-o", "html"],
         ["explain"],
         ["explain", "-o", "json"],
         [
@@ -94,3 +101,21 @@ def test_a_missing_permission_is_named(corner):
     refused = corner.run("audit", account="nobody")
     assert refused.returncode == 2
     assert refused.stderr.endswith("needs permission to list nodes and pods across the cluster\n")
+
+
+def test_in_cluster_credentials(corner, tmp_path, monkeypatch):
+    from kubernetes.config import incluster_config
+
+    corner.add_nodes(node("n1"))
+    (tmp_path / "token").write_text(
+        json.loads(Path(corner.accounts["reader"]).read_text())["users"][0]["user"]["token"]
+    )
+    (tmp_path / "namespace").write_text("shop")
+    monkeypatch.setattr(incluster_config, "SERVICE_TOKEN_FILENAME", str(tmp_path / "token"))
+    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", str(corner.plane.folder / "apiserver.crt"))
+    monkeypatch.setattr(credentials, "_ACCOUNT_NAMESPACE", str(tmp_path / "namespace"))
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(corner.plane.port))
+    cluster = read_cluster(None, None, True)
+    assert (cluster.namespace, cluster.caveats) == ("shop", [])
+    assert "Node/n1" in [each.title for each in cluster.documents]

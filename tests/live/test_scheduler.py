@@ -1,4 +1,5 @@
 import json
+import re
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -67,7 +68,7 @@ def test_a_pending_pod_is_bound_once_a_node_gets_the_label(corner):
     message = "0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector."
     assert until(lambda: corner.message("web")).startswith(message)
     until(lambda: "FailedScheduling" in corner.kubectl("describe", "pod", "web"))
-    assert message in corner.kubectl("describe", "pod", "web")
+    assert re.search(f"{re.escape(message)}.* Diagnosis: .*disk", corner.kubectl("describe", "pod", "web"))
 
     corner.kubectl("label", "node", "n2", "disk=ssd")
     assert until(lambda: corner.placed("web")) == ["n2"]
@@ -130,6 +131,17 @@ def test_preemption_nominates_and_keeps_the_room(corner):
     corner.kubectl("patch", "pod", "victim", "-p", '{"metadata": {"finalizers": null}}')
     assert until(lambda: corner.placed("urgent")) == ["n1"]
     assert (corner.placed("bystander"), corner.placed("latecomer")) == (["n1"], [])
+
+
+def test_replicas_preempt_side_by_side(corner):
+    corner.add_nodes(*nodes(3, cpu=2))
+    corner.kubectl("create", "priorityclass", corner.namespace, "--value=1000")
+    corner.start("scheduler")
+    corner.apply(deployment("low", 6, cpu="1"))
+    until(lambda: len(corner.placed("low")) == 6)
+    corner.apply(deployment("high", 4, cpu="1", affinity=apart("high"), priorityClassName=corner.namespace))
+    until(lambda: corner.placed("high") == ["n1", "n2", "n3"] == corner.placed("low"))
+    assert corner.programs[0].log.count(" preempted ") == 3
 
 
 @pytest.mark.parametrize("provisioner", ["disk.example.com", "kubernetes.io/no-provisioner"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kubeplace.analysis.caveats import caveats
@@ -43,6 +43,7 @@ class Audit:
     examined: int
     """How many running pods were looked at."""
     caveats: list[str]
+    _cluster: Cluster = field(repr=False, compare=False)
 
 
 def audit(inputs: Inputs, namespace: str | None = None, selector: Selector | None = None) -> Audit:
@@ -64,7 +65,8 @@ def audit(inputs: Inputs, namespace: str | None = None, selector: Selector | Non
                 rows += [(finding, workload) for finding in _findings(cluster, each, outlook)]
             unmodelled += trials.caveats
     rows.sort(key=lambda row: (row[0].severity == "info", row[1][1:], row[0].rule, natural(row[0].object)))
-    return Audit([row[0] for row in rows], [row[1] for row in rows], len(pods), list(dict.fromkeys(unmodelled)))
+    unmodelled = list(dict.fromkeys(unmodelled))
+    return Audit([row[0] for row in rows], [row[1] for row in rows], len(pods), unmodelled, cluster)
 
 
 def running_pods(cluster: Cluster) -> list[Pod]:

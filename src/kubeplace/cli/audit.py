@@ -5,15 +5,16 @@ import click
 from kubeplace.analysis.audit import audit
 from kubeplace.analysis.violations import RULES
 from kubeplace.cli import options
+from kubeplace.cli.pages import echo_findings
 from kubeplace.model.selectors import Selector
 from kubeplace.report import findings
-from kubeplace.report.audit import audit_data, audit_text
+from kubeplace.report.audit import audit_data, audit_text, summary
 
 
 @click.command()
 @options.sources
 @options.selector("Audit only the pods with these labels.")
-@options.output("wide", *findings.FORMATS[1:])
+@options.output("wide", *findings.FORMATS[1:], "html", "markdown")
 @click.option(
     "--fail-on",
     type=click.Choice(["warning", "info", "never"]),
@@ -31,11 +32,14 @@ def command(sources: options.Sources, selector: Selector | None, output: str, fa
       kubeplace audit --context prod
       kubeplace audit -s cluster.json -n shop
     """
-    result = audit(sources.read(), sources.shown_namespace, selector)
+    inputs = sources.read()
+    result = audit(inputs, sources.shown_namespace, selector)
     if output in ("text", "wide"):
         options.echo(audit_text(result, wide=output == "wide"))
     elif output in ("json", "yaml"):
         options.echo_data(audit_data(result), output)
+    elif output in ("html", "markdown"):
+        echo_findings("audit", output, result.findings, summary(result), result.caveats, result._cluster, inputs.config)
     else:
         click.echo(findings.render(result.findings, output, rules=RULES))
     sys.exit(1 if findings.fails(result.findings, fail_on) else 0)

@@ -53,8 +53,11 @@ def command(snapshots: tuple[str, ...], scheduler: Literal["kubeplace", "stock",
             lines.insert(1, f'export PATH={shlex.quote(str(Path(plane.binaries["kubectl"]).parent))}:"$PATH"')
         what = f"Kubernetes {version_of(plane.binaries)} is running with {count(nodes, 'pretend node')}"
         click.echo(plane.kubeconfig)
+        if cluster.pods.by_key:
+            click.echo("The snapshot's pods are not loaded: the nodes start empty.", err=True)
         click.echo(f"{what}. Ctrl-C stops it. In another terminal:\n", err=True)
         click.echo("".join(f"  {line}\n" for line in lines), err=True)
 
     log_to_stderr()
-    run_sandbox(Inputs(manifests.read(snapshots)).cluster(), scheduler, binaries, ready)
+    cluster = Inputs(manifests.read(snapshots)).cluster()
+    run_sandbox(cluster, scheduler, binaries, ready)

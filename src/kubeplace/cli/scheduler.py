@@ -1,14 +1,23 @@
 import click
 
+from kubeplace.cli import options
 from kubeplace.cli.service import log_to_stderr, service_options
 from kubeplace.live.client import Client
 from kubeplace.live.election import Lease
+from kubeplace.model.labels import is_label_key, is_subdomain
+
+
+def _name(text: str) -> str:
+    if not is_subdomain(text) or not is_label_key(text):
+        raise ValueError(f"{text!r} cannot name a scheduler: use at most 63 lower-case letters, digits, '-' and '.'")
+    return text
 
 
 @click.command(context_settings={"show_default": True})
 @click.option(
     "--scheduler-name",
     default="kubeplace",
+    callback=options.parsed_with(_name),
     metavar="NAME",
     help="Bind the pods with this schedulerName. The Lease has this name too.",
 )

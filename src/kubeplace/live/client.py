@@ -90,6 +90,7 @@ class Client:
         address = urlsplit(host if "://" in host else f"https://{host}")
         self.server = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
         self._configuration.connection_pool_maxsize = _CONNECTIONS
+        self._configuration.keep_alive = True
         self._failures = (urllib3.exceptions.HTTPError, OSError)
         self._timeout = urllib3.Timeout
         with self._transport():
@@ -196,7 +197,11 @@ class Client:
                 method,
                 url,
                 None if body is None else msgspec.json.encode(body),
-                {**self._authorized(), "Content-Type": content_type},
+                {
+                    **self._authorized(),
+                    "Content-Type": content_type,
+                    "Accept-Encoding": "identity" if stream else "gzip",
+                },
                 retries=False,
                 redirect=False,
                 assert_same_host=False,

@@ -91,25 +91,23 @@ class Enforcer:
         due = [each for each in self._look(cluster, now) if now >= self.broken_since[each.pod.metadata.uid] + grace]
         if not due:
             return None
-        holds = [self._hold(cluster, each.pod) for each in due]
-        chosen = None
         with evictions(cluster, [each.pod for each in due], self._config) as trials:
-            for violation, hold in zip(due, holds, strict=True):
-                outlook = trials.outlook(violation)
-                if not outlook.helps or outlook.blocked:
-                    self._tell("left", violation, outlook.budget if outlook.helps else outlook.outcome)
-                elif hold:
-                    self._tell("left", violation, hold)
-                elif limits.dry_run:
-                    self._tell("would evict", violation, outlook.outcome)
-                elif self._evict(term, violation, outlook.outcome):
-                    chosen = violation.pod
-                    break
-        if chosen:
-            self._recent.append(now)
-            before = {pod.metadata.uid for pod in _siblings(cluster, owner_of(chosen))}
-            self._moving[owner_of(chosen)] = _Move(before, self._moved.get(chosen.metadata.uid, (0, 0))[0] + 1)
-        return chosen
+            outlooks = list(map(trials.outlook, due))
+        for violation, outlook in zip(due, outlooks, strict=True):
+            pod = violation.pod
+            if not outlook.helps or outlook.blocked:
+                self._tell("left", violation, outlook.budget if outlook.helps else outlook.outcome)
+            elif hold := self._hold(cluster, pod):
+                self._tell("left", violation, hold)
+            elif limits.dry_run:
+                self._tell("would evict", violation, outlook.outcome)
+            else:
+                before = {each.metadata.uid for each in _siblings(cluster, owner_of(pod))}
+                if self._evict(term, violation, outlook.outcome):
+                    self._recent.append(now)
+                    self._moving[owner_of(pod)] = _Move(before, self._moved.get(pod.metadata.uid, (0, 0))[0] + 1)
+                    return pod
+        return None
 
     def _look(self, cluster: Cluster, now: float) -> list[Violation]:
         pods = [pod for pod in running_pods(cluster) if pod.labels.get(OPT_IN) == "true"]

@@ -25,7 +25,7 @@ def audit_text(audit: Audit, *, wide: bool = False) -> list[str]:
             shown = [replace(each, notes=(note,)) for each in shown if each.object == shown[0].object]
         for finding in shown:
             lines += [Styled(findings.text(finding)), ""]
-    return [*lines, _summary(audit), *caveat_text(audit.caveats)]
+    return [*lines, summary(audit), *caveat_text(audit.caveats)]
 
 
 def audit_data(audit: Audit) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
     }
 
 
-def _summary(audit: Audit) -> str:
+def summary(audit: Audit) -> str:
     broken, missed = (
         len({(each.namespace, each.object) for each in audit.findings if each.severity == severity})
         for severity in ("warning", "info")

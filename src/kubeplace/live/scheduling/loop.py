@@ -4,10 +4,12 @@ import heapq
 import logging
 import random
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from kubeplace.analysis.diagnosis import diagnose
 from kubeplace.live import metrics
 from kubeplace.live.client import STRATEGIC, ApiError, path_of, timestamp
 from kubeplace.live.scheduling.binding import Binder
@@ -63,6 +65,7 @@ class _Loop:
         self._binder = Binder(term, writer, self._bound, self._not_bound)
         self._queue = SchedulingQueue(self._scheduler)
         self._failures: dict[Key, _Failures] = {}
+        self._causes: dict[Hashable, str] = {}
         self._timers: list[tuple[float, Key]] = []
 
     def run(self) -> None:
@@ -79,6 +82,7 @@ class _Loop:
                 while self._timers and self._timers[0][0] <= now:
                     self._queue.add(heapq.heappop(self._timers)[1])
                 self._binder.check_volumes()
+                self._causes.clear()
                 metrics.PENDING.set(len(self._failures))
             for _ in range(_BATCH):
                 if self._writer.full or (info := self._queue.pop()) is None:
@@ -134,9 +138,9 @@ class _Loop:
     def _unschedulable(self, pod: Pod, decision: Decision) -> None:
         metrics.UNSCHEDULABLE.inc()
         self._back_off(pod)
-        self._queue.park(decision.attempt)
         message = decision.message or ""
         if decision.preemption is None:
+            self._queue.park(decision.attempt)
             nominated = pod.status.nominated_node_name if decision.keeps_nomination else ""
             return self._report(pod, "Unschedulable", message, nominated, decision)
         node, pods = decision.preemption.node, self._cluster.pods
@@ -146,6 +150,8 @@ class _Loop:
                 self._queue.add(other.key)
         self._report(pod, "Unschedulable", message, node)
         delete_victims(self._term, self._writer, pod, decision.preemption, partial(self._retry, pod))
+        # Parked as it is now, nominated: it no longer fares like the other replicas.
+        self._queue.park(self._scheduler.attempt(pods.by_key[pod.key]))
 
     def _report(self, pod: Pod, reason: str, message: str, nominated: str, decision: Decision | None = None) -> None:
         """The PodScheduled condition and an Event, unless they would say nothing new."""
@@ -153,14 +159,31 @@ class _Loop:
         if failures.reported == (message, nominated) and now < failures.reported_at + _REPEAT_EVENT:
             return
         failures.reported, failures.reported_at = (message, nominated), now
-        log.info("cannot bind %s/%s: %s", *pod.key, message)
-        self._term.recorder.record(pod, "Warning", "FailedScheduling", "Scheduling", message)
+        cause = self._cause(decision) if decision else ""
+        log.info("cannot bind %s/%s: %s", *pod.key, cause or message)
+        note = f"{message} Diagnosis: {cause}" if cause else message
+        self._term.recorder.record(pod, "Warning", "FailedScheduling", "Scheduling", note)
         condition: dict[str, Any] = {"type": "PodScheduled", "status": "False", "reason": reason, "message": message}
         condition["observedGeneration"] = pod.metadata.generation
         before = find_condition(pod.status.conditions, "PodScheduled")
         if before is None or before.status != "False":
             condition["lastTransitionTime"] = timestamp()
         self._patch_status(pod, {"conditions": [condition]}, nominated)
+
+    def _cause(self, decision: Decision) -> str:
+        """Worked out once for replicas that fail together."""
+        attempt = decision.attempt
+        key = (
+            self._scheduler.template_of(attempt.info) if attempt.info.is_replica else attempt.info.key,
+            decision.message,
+        )
+        if key not in self._causes:
+            try:
+                self._causes[key] = diagnose(attempt).cause
+            except Exception as error:  # One odd pod must not stop the scheduling of all the others.
+                log.warning("cannot diagnose %s: %r", attempt.info.name, error)
+                self._causes[key] = ""
+        return self._causes[key]
 
     def _patch_status(self, pod: Pod, status: dict[str, Any], nominated: str) -> None:
         def nominate(pod: Pod) -> Pod | None:
