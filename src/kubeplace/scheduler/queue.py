@@ -64,10 +64,13 @@ class SchedulingQueue:
     def __bool__(self) -> bool:
         return bool(self._heap or self._followers)
 
-    def add(self, key: Key) -> None:
+    def add(self, key: Key, *, first: bool = False) -> None:
+        """`first` puts it ahead of the others of its priority."""
         if key not in self._queued and key in self._cluster.pods.unbound:
             self._queued.add(key)
-            heapq.heappush(self._heap, (-self._cluster.pods.by_key[key].shape.priority, next(self._arrivals), key))
+            heapq.heappush(
+                self._heap, (-self._cluster.pods.by_key[key].shape.priority, -1 if first else next(self._arrivals), key)
+            )
 
     def pop(self) -> PodInfo | None:
         """The next pod to try. If it fits nowhere, call `park` before the next `pop`."""

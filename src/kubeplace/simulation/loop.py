@@ -189,7 +189,8 @@ class Simulation:
         for victim in victims:
             self.server.delete(victim.pod, "preempted", f"by {info.key[1]}")
         if any(victim.pod.active for victim in victims):
-            self._queue.add(info.key)
+            # Its victims are gone already, so it need not wait its turn with the node held for it.
+            self._queue.add(info.key, first=True)
 
     def _count_job_failures(self) -> None:
         for removal in self.server.removals[self._failures_counted :]:

@@ -134,7 +134,7 @@ def _create(server: Server, pod_draft: Pod, node: str) -> Pod | None:
     affinity = pod_draft.spec.affinity
     pin = NodeSelector((NodeSelectorTerm((), (Expression("metadata.name", "In", (node,)),)),))
     affinity = replace(affinity, node_affinity=replace(affinity.node_affinity, required=pin))
-    info = server.create(pod_draft.with_spec(affinity=affinity))
+    info = server.create(Pod(pod_draft.metadata, replace(pod_draft.spec, affinity=affinity), pod_draft.status))
     return info.pod if info else None
 
 

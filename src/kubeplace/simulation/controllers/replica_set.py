@@ -2,16 +2,14 @@
 
 import heapq
 from collections import Counter
-from operator import attrgetter
 
-from kubeplace.model.meta import find_condition
+from kubeplace.model.meta import Object, find_condition
 from kubeplace.model.pod import DELETION_COST, Pod
 from kubeplace.model.selectors import parse_int64
 from kubeplace.model.workloads import ReplicaSet, ReplicationController
 from kubeplace.scheduler.owners import owner_of
 from kubeplace.simulation.server import Server, seconds
 
-_node_of = attrgetter("spec.node_name")
 _Tier = tuple[bool, int, bool, int]
 
 
@@ -27,35 +25,63 @@ def sync(server: Server, owner: ReplicaSet | ReplicationController) -> None:
 
 
 def _scale_down(server: Server, owner: ReplicaSet | ReplicationController, surplus: int) -> None:
-    """Mirrors getPodsToDelete. All of its order but the crowding of nodes is kept from one step to the next."""
-    owned = server.cluster.owned[owner]
-    writes, pods, tiers = server.remembered("scale-down order", owner) or (None, [], [])
-    if writes != (owned, owned.writes):
-        pods = _by_age(server, list(owned.active.values()))
-        tiers = [_tier(pod) for pod in pods]
-    crowding = _crowding(server, owner)
-    keys = list(zip(tiers, map(crowding.__getitem__, map(_node_of, pods)), strict=True))
-    first = heapq.nsmallest(surplus, range(len(pods)), key=keys.__getitem__)
-    for position in first:
-        server.delete(pods[position], "scaled down")
-    for position in sorted(first, reverse=True):
-        del pods[position], tiers[position]
-    server.remember("scale-down order", owner, ((owned, owned.writes), pods, tiers))
+    order: _Order | None = server.remembered("scale-down order", owner)
+    if order is None or not order.catch_up():
+        server.remember("scale-down order", owner, order := _Order(server, owner))
+    order.delete(surplus)
+
+
+class _Order:
+    """Mirrors getPodsToDelete, as a heap that is kept from one step of a rollout to the next."""
+
+    def __init__(self, server: Server, owner: ReplicaSet | ReplicationController) -> None:
+        self._server, self._owner = server, owner
+        cluster = server.cluster
+        self._owned, self._parent = cluster.owned[owner], owner_of(owner)
+        pods = _by_age(server, list(self._owned.active.values()))
+        self._ages = {pod.name: age for age, pod in enumerate(pods)}
+        siblings = cluster.owned.by_id[self._parent].objects.values() if self._parent else ()
+        crowds = Counter(pod.spec.node_name for each in siblings for pod in cluster.owned[each].active.values())
+        self._entries = {pod.name: self._entry(pod, crowds[pod.spec.node_name]) for pod in pods}
+        self._heap = sorted(self._entries.values())
+        self._writes, self._clock = self._owned.writes, cluster.pods.clock
+
+    def catch_up(self) -> bool:
+        """Rank again the pods of nodes that have changed. False if something else has touched the owner's pods."""
+        cluster = self._server.cluster
+        changes = cluster.pods.changes_since(self._clock)
+        if changes is None or cluster.owned[self._owner] is not self._owned or self._owned.writes != self._writes:
+            return False
+        self._clock = cluster.pods.clock
+        for node in {info.pod.spec.node_name for info, _, _ in changes} if self._parent else ():
+            related = [i.pod for i in cluster.pods.on(node) if i.pod.active and self._is_sibling(cluster.find(i.owner))]
+            for pod in related:
+                if pod.name in self._entries:
+                    self._entries[pod.name] = self._entry(pod, len(related))
+                    heapq.heappush(self._heap, self._entries[pod.name])
+        return True
+
+    def delete(self, number: int) -> None:
+        while number:
+            entry = heapq.heappop(self._heap)
+            if self._entries.get(name := entry[-1]) is entry:
+                del self._entries[name]
+                self._server.delete(self._owned.active[name], "scaled down")
+                number -= 1
+        self._writes = self._owned.writes
+
+    def _entry(self, pod: Pod, crowd: int) -> tuple[_Tier, int, int, str]:
+        """`crowd`: the pods on its node, over all ReplicaSets that share the owner's controller."""
+        return _tier(pod), -crowd, self._ages[pod.name], pod.name
+
+    def _is_sibling(self, owner: Object | None) -> bool:
+        return owner is not None and owner_of(owner) == self._parent
 
 
 def _tier(pod: Pod) -> _Tier:
     phase = {"Pending": 0, "Unknown": 1}.get(pod.status.phase, 2)
     cost = parse_int64(pod.metadata.annotations.get(DELETION_COST, "0")) or 0
     return bool(pod.spec.node_name), phase, pod.ready, cost
-
-
-def _crowding(server: Server, owner: ReplicaSet | ReplicationController) -> Counter[str]:
-    """Minus the number of pods on each node, over all ReplicaSets that share the owner's controller."""
-    owned, counts = server.cluster.owned, Counter[str]()
-    if parent := owner_of(owner):
-        for sibling in owned.by_id[parent].objects.values():
-            counts.update(map(_node_of, owned[sibling].active.values()))
-    return Counter(dict(zip(counts, map(int.__neg__, counts.values()), strict=True)))
 
 
 def _by_age(server: Server, pods: list[Pod]) -> list[Pod]:
