@@ -193,6 +193,10 @@ QUIET = {
         [daemon_set("agent"), web(nodeSelector={HOST: "n1"})],
         [node("n1", taints=["node.kubernetes.io/unschedulable:NoSchedule"], cordoned=True), node("n2")],
     ),
+    "a DaemonSet for a platform that the cluster lacks": (
+        [daemon_set("agent", nodeSelector={"kubernetes.io/os": "windows"})],
+        nodes(2, labels={"kubernetes.io/os": "linux"}),
+    ),
     "a DaemonSet tolerates everything": ([daemon_set("agent", tolerations=[{"operator": "Exists"}])], POOLS),
     "a DaemonSet stays off the control plane": (
         [daemon_set("agent")],

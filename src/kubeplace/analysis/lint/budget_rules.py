@@ -110,4 +110,6 @@ def budget_selects_nothing(budget: Budget, world: World) -> Iterator[Remark]:
             advice = f"a budget covers only its own namespace, and {others[0].title} is in {others[0].namespace}"
         if advice or world.has_cluster:
             message = f"no pod in {namespace} matches `{selector}`, so it protects nothing"
-            yield Remark(_SELECTOR, message, advice or "select the labels of a pod template", key=True)
+            yield Remark(
+                _SELECTOR, message, advice or "fix the selector, unless an operator creates such pods later", key=True
+            )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kubeplace.analysis.lint.node_rules import NEGATIVE, REPLACED
+from kubeplace.analysis.lint.node_rules import ARCH, NEGATIVE, OS, REPLACED
 from kubeplace.analysis.lint.registry import Remark, rule
 from kubeplace.analysis.lint.subjects import Demand, Pods
 from kubeplace.analysis.lint.world import World
@@ -11,6 +11,8 @@ from kubeplace.model.findings import Path
 from kubeplace.model.selectors import describe, describe_term, parse_int64
 from kubeplace.model.words import count, listed, natural, nearest
 from kubeplace.scheduler.nodes import Mask
+
+_OTHER_PLATFORMS = {(name,) for name in ("windows", "amd64", "arm64", "arm", "ppc64le", "s390x")}
 
 
 def folded(text: str) -> str:
@@ -44,6 +46,15 @@ def _effect(demand: Demand, pods: Pods) -> str:
     if demand.term is not None and len(pods.required_terms) > 1:
         return "this term matches no node"
     return "no pod is created" if pods.per_node else "the pods stay Pending"
+
+
+def _lies_idle(pods: Pods, world: World) -> bool:
+    """Charts ship a DaemonSet for each platform, and those for platforms that the cluster lacks do no harm."""
+    return pods.per_node and any(
+        each.key in (OS, ARCH) and each.values in _OTHER_PLATFORMS and not world.nodes.meeting(each).any()
+        for each, _, hard, _ in pods.demands
+        if hard
+    )
 
 
 def _is_spare(demand: Demand, world: World, pods: Pods) -> bool:
@@ -88,7 +99,7 @@ def unknown_label_value(pods: Pods, world: World) -> Iterator[Remark]:
     nodeSelector: {disk: SSD}
     ```
     """
-    for demand in pods.demands:
+    for demand in () if _lies_idle(pods, world) else pods.demands:
         expression = demand.expression
         domains = world.nodes.domains(expression.key)
         if len(domains.values) == 1 or not expression.values:
@@ -160,7 +171,7 @@ def rules_exclude_each_other(pods: Pods, world: World) -> Iterator[Remark]:
     ```
     """
     nodes = world.nodes
-    if nodes.wanted_by(pods.spec).any():
+    if nodes.wanted_by(pods.spec).any() or _lies_idle(pods, world):
         return
     terms = pods.required_terms
     split = len(terms) == 1 and not terms[0].match_fields
