@@ -168,12 +168,14 @@ def test_a_large_cluster_folds_and_says_what_it_left_out(run, monkeypatch):
     page.locator("#pending .pod").click()
     assert page.locator(".tile.refused").all_text_contents() == ["A"] * 200
     page.fill("#search", "web")
+    expect(page.locator(".tile.lit")).to_have_count(30)
     page.locator("#details .more").click()
     expect(page.locator("#details .pod")).to_have_count(30)
     page.locator("#details .pod").last.click()
     expect(page.locator("#details")).to_contain_text("nodes are judged only for its replica web-")
     expect(page.locator(".tile.fits")).to_have_count(200)
     page.fill("#search", "api")
+    expect(page.locator(".tile.lit")).to_have_count(2)
     page.locator(".node .pod:not(.dim)").first.click()
     expect(page.locator("#details")).to_contain_text("kubeplace explain -n default pod/api-")
 

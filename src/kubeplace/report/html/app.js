@@ -2,7 +2,9 @@
 
 const byId = (id) => document.getElementById(id);
 const model = await unpack(byId("data").textContent);
-let lastOnMap = null;
+const TYPING_PAUSE = 200;
+let lastOnMap = null,
+  typing = null;
 
 function update(change) {
   Object.assign(view, change);
@@ -16,7 +18,11 @@ function update(change) {
   view.lit = litItems();
 
   const focus = rememberFocus();
-  for (const [id, draw] of [["key", drawKey], ["map", drawMap], ["panel", drawPanel]]) {
+  for (const [id, draw] of [
+    ["key", drawKey],
+    ["map", drawMap],
+    ["panel", drawPanel],
+  ]) {
     byId(id).replaceChildren(...div("", draw()).childNodes);
   }
   byId("before").ariaPressed = scene.bit === BEFORE;
@@ -46,7 +52,8 @@ function litItems() {
 
 function statusWords() {
   const { chosen, found, scene, shading, judged } = view;
-  if (shading) return `${judged.name}: ${number(shading.fitting.length)} of ${count(scene.present.length, "node")} would take it`;
+  if (shading)
+    return `${judged.name}: ${number(shading.fitting.length)} of ${count(scene.present.length, "node")} would take it`;
   if (found && !chosen) return `Found ${count(found.nodes.length, "node")} and ${count(found.pods.length, "pod")}`;
   return `${count(scene.present.length, "node")}, ${count(scene.pods.length, "pod")}`;
 }
@@ -61,7 +68,7 @@ function rememberFocus() {
     const buttons = [...region.querySelectorAll("button")];
     const same = buttons.filter((button) => old.item && button.item === counterpart(old.item, view.scene));
     const next = same.find((button) => button.classList[0] === old.classList[0]) ?? same[0];
-    const fallback = old.unfold || region.id === "map" ? buttons[position] ?? buttons[0] : region;
+    const fallback = old.unfold || region.id === "map" ? (buttons[position] ?? buttons[0]) : region;
     (next ?? fallback)?.focus({ preventScroll: true });
   };
 }
@@ -81,9 +88,14 @@ function neighbour(from, key) {
   return nearest[0] < Infinity ? nearest[1] : null;
 }
 
+function find() {
+  clearTimeout(typing);
+  update({ query: byId("search").value, chosen: null });
+}
+
 function clear() {
   if (!view.chosen) byId("search").value = "";
-  update({ chosen: null, query: byId("search").value });
+  find();
 }
 
 const shortcuts = {
@@ -100,8 +112,10 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Escape") clear();
-  else if (target.id === "search" && key === "Enter") byId("details").querySelector("button")?.focus();
-  else if (target.id === "search") return;
+  else if (target.id === "search" && key === "Enter") {
+    find();
+    byId("details").querySelector("button")?.focus();
+  } else if (target.id === "search") return;
   else if (Object.hasOwn(shortcuts, key)) shortcuts[key]();
   else if (/^(Arrow|Home|End)/.test(key) && target.matches(".group button")) neighbour(target, key)?.focus();
   else return;
@@ -126,7 +140,11 @@ document.addEventListener("click", ({ target }) => {
   } else if (button?.clears) clear();
 });
 
-byId("search").addEventListener("input", ({ target }) => update({ query: target.value, chosen: null }));
+byId("search").addEventListener("input", () => {
+  // A map of tiles takes too long to draw at every letter.
+  clearTimeout(typing);
+  typing = setTimeout(find, isTiled() ? TYPING_PAUSE : 0);
+});
 for (const id of ["before", "after"]) byId(id).addEventListener("click", () => update({ scene: model[id] }));
 byId("theme").addEventListener("click", () => {
   const { style } = document.documentElement;

@@ -1,6 +1,7 @@
 // Unpacks what payload.py packed. Every verdict comes from the engine: nothing here decides whether a pod fits.
 
-const BEFORE = 1, AFTER = 2;
+const BEFORE = 1,
+  AFTER = 2;
 const HUES = [212, 28, 145, 280, 178, 330, 52, 248, 95, 195, 305, 12];
 
 async function unpack(text) {
@@ -8,12 +9,26 @@ async function unpack(text) {
   const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
   const { texts } = data;
 
-  const workloads = data.workloads.map(([kind, namespace, name]) => ({ type: "workload", namespace, name, title: `${kind}/${name}` }));
+  const workloads = data.workloads.map(([kind, namespace, name]) => ({
+    type: "workload",
+    namespace,
+    name,
+    title: `${kind}/${name}`,
+  }));
   const verdicts = data.verdicts.map((verdict) => ({ ...verdict, evidenceAt: (at) => texts[verdict.evidence[at]] }));
   const [names = [], owner, at, scenes, state, changed, cpu, memory, verdict, event] = data.pods;
   const pods = names.map((name, i) => ({
-    type: "pod", name, workload: workloads[owner[i]], at: at[i], scenes: scenes[i], state: texts[state[i]],
-    changed: changed[i], cpu: cpu[i], memory: memory[i], verdict: verdicts[verdict[i]], event: texts[event[i]],
+    type: "pod",
+    name,
+    workload: workloads[owner[i]],
+    at: at[i],
+    scenes: scenes[i],
+    state: texts[state[i]],
+    changed: changed[i],
+    cpu: cpu[i],
+    memory: memory[i],
+    verdict: verdicts[verdict[i]],
+    event: texts[event[i]],
   }));
   for (const each of verdicts) each.pod = pods[each.pod];
 
@@ -31,7 +46,10 @@ async function unpack(text) {
     const zones = data.zones.map((zone) => texts[zone]).filter((zone) => byZone.has(zone));
     const byWorkload = groupBy(present, (pod) => pod.workload);
     return {
-      bit, nodes, byWorkload, pods: present,
+      bit,
+      nodes,
+      byWorkload,
+      pods: present,
       present: nodes.filter(Boolean),
       pending: present.filter((pod) => pod.at < 0),
       zones: zones.map((name) => ({ name, nodes: byZone.get(name) })),
@@ -43,8 +61,16 @@ async function unpack(text) {
 
 function unpackNode([zone, state, requested, allocatable, taints, labels], at, { names, texts }) {
   return {
-    type: "node", at, name: names[at], zone: texts[zone], state: texts[state], requested, allocatable, pods: [],
-    taints: taints.map((taint) => texts[taint]), labels: labels.map((label) => texts[label]),
+    type: "node",
+    at,
+    name: names[at],
+    zone: texts[zone],
+    state: texts[state],
+    requested,
+    allocatable,
+    pods: [],
+    taints: taints.map((taint) => texts[taint]),
+    labels: labels.map((label) => texts[label]),
   };
 }
 
@@ -62,10 +88,15 @@ function groupBy(items, keyOf) {
 function shadingOf(verdict, scene) {
   const cellOf = (node) => verdict.cells[node.at];
   const fitting = scene.present.filter((node) => cellOf(node) >= 0).sort((a, b) => cellOf(b) - cellOf(a));
-  const refused = groupBy(scene.present.filter((node) => cellOf(node) < 0), (node) => -1 - cellOf(node));
+  const refused = groupBy(
+    scene.present.filter((node) => cellOf(node) < 0),
+    (node) => -1 - cellOf(node),
+  );
   const [best, worst] = fitting.length ? [cellOf(fitting[0]), cellOf(fitting.at(-1))] : [0, 0];
   const refusals = verdict.refusals.map((reason, index) => ({
-    reason, nodes: refused.get(index), letter: index < 26 ? String.fromCharCode(65 + index) : "✕",
+    reason,
+    nodes: refused.get(index),
+    letter: index < 26 ? String.fromCharCode(65 + index) : "✕",
   }));
   const of = (node) => {
     const cell = cellOf(node);

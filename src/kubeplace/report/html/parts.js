@@ -1,7 +1,16 @@
 // Small pieces that the map and the panel share. Strings become text nodes: no markup is ever parsed.
 
 /** What is shown. `update` in app.js changes it and draws it. */
-const view = { scene: null, chosen: null, judged: null, query: "", found: null, shading: null, lit: null, unfolded: new Map() };
+const view = {
+  scene: null,
+  chosen: null,
+  judged: null,
+  query: "",
+  found: null,
+  shading: null,
+  lit: null,
+  unfolded: new Map(),
+};
 
 function el(tag, properties = {}, ...children) {
   const { vars = {}, ...rest } = properties;
@@ -59,7 +68,12 @@ function podWords(pod) {
 function podChip(pod, label = pod.workload.name) {
   const sign = pod.changed ? (view.scene.bit === AFTER ? "+" : "−") : "";
   const unwell = isUnwell(pod);
-  const className = classes("pod", sign === "−" && "leaving", unwell && "unwell", view.lit && !view.lit.has(pod) && "dim");
+  const className = classes(
+    "pod",
+    sign === "−" && "leaving",
+    unwell && "unwell",
+    view.lit && !view.lit.has(pod) && "dim",
+  );
   const title = `${pod.name} (${podWords(pod)})`;
   const marks = unwell && sign !== "−" ? "!" : sign;
   const properties = { className, title, ariaLabel: title, vars: { hue: pod.workload.hue } };
@@ -67,11 +81,20 @@ function podChip(pod, label = pod.workload.name) {
 }
 
 function bars(requested, allocatable) {
-  return div("bars", [["CPU", cores], ["Mem", bytes]].map(([name, format], index) => {
-    const share = allocatable[index] ? requested[index] / allocatable[index] : 0;
-    const bar = el("span", { className: classes("bar", share >= 0.9 && "full"), vars: { share: Math.min(share, 1) } });
-    return [span("", name), bar, span("amount", `${format(requested[index])} / ${format(allocatable[index])}`)];
-  }));
+  return div(
+    "bars",
+    [
+      ["CPU", cores],
+      ["Mem", bytes],
+    ].map(([name, format], index) => {
+      const share = allocatable[index] ? requested[index] / allocatable[index] : 0;
+      const bar = el("span", {
+        className: classes("bar", share >= 0.9 && "full"),
+        vars: { share: Math.min(share, 1) },
+      });
+      return [span("", name), bar, span("amount", `${format(requested[index])} / ${format(allocatable[index])}`)];
+    }),
+  );
 }
 
 const letter = (refusal) => span("letter", refusal.letter);
@@ -87,5 +110,6 @@ function topicsOf(item) {
   return topics.get(name) ?? [];
 }
 
-const hasTrouble = (item) => view.scene.bit === AFTER && topicsOf(item).some((each) => each.matches(".error, .warning"));
+const hasTrouble = (item) =>
+  view.scene.bit === AFTER && topicsOf(item).some((each) => each.matches(".error, .warning"));
 const isUnwell = (pod) => pod.state !== "Running" || hasTrouble(pod);
