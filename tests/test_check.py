@@ -82,6 +82,35 @@ def test_failures(snapshot, manifests, rules):
     assert result.ok == (not rules)
 
 
+ADVICE = {
+    "too large": ("5 CPU", "Lower the request"),
+    "no node to surge onto": ("one pod per node", "maxUnavailable: 1"),
+    "spread that counts the old revision": (None, "matchLabelKeys"),
+    "a budget that allows nothing": ("minAvailable: 1", "budget"),
+    "a toleration of the cordon": (None, "Remove that toleration"),
+    "an autoscaler that outgrows the cluster": ("3 CPU", "request"),
+}
+
+
+@pytest.mark.parametrize("case", ADVICE)
+def test_a_failure_comes_with_its_cause_and_fixes(case):
+    (snapshot, manifests, _), (cause, fix) = CASES[case], ADVICE[case]
+    result, unsearched = (check(inputs(snapshot, manifests), fixes=fixes) for fixes in (True, False))
+    advice = result.advice[result.findings[0]]
+    assert cause in advice.diagnosis.cause if cause else advice.diagnosis is None
+    assert fix in advice.fixes[0].summary
+    assert (unsearched.findings, unsearched.rows) == (result.findings, result.rows)
+    assert [(each.diagnosis, each.fixes) for each in unsearched.advice.values()] == [(advice.diagnosis, [])] * bool(
+        cause
+    )
+
+
+def test_only_the_first_failures_are_diagnosed_and_it_says_so():
+    result = check(inputs(SIX, [deployment(f"app{i:02}", cpu=5) for i in range(12)]), fixes=False)
+    assert list(result.advice) == result.findings[:10]
+    assert result.caveats == ["only 10 failures are diagnosed here: for any other, run the command given with it"]
+
+
 def test_a_lone_replica_is_worth_knowing():
     assert [(each.rule, each.severity) for each in check(inputs(SIX, [deployment("web")])).findings] == [
         ("lone-replica", "info")
@@ -97,6 +126,7 @@ def test_a_failure_by_chance_says_how_often_and_its_command_shows_it(tmp_path):
     (finding,), cell = result["findings"], result["workloads"][0]["scenarios"]["drain"]
     assert 0 < cell["failedRuns"] < cell["runs"] == 10
     assert finding["message"].endswith(f"(in {cell['failedRuns']} of 10 runs)")
+    assert "big=yes" in json.dumps(finding["diagnosis"])
     shown = cli(*shlex.split(finding["command"])[1:], "-o", "json")
     assert (shown.exit_code, [each["pending"] for each in json.loads(shown.stdout)["workloads"]]) == (1, [0, 1])
 

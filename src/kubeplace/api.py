@@ -75,12 +75,13 @@ def check(
     kube_version: str | None = None,
     seed: int = 0,
     runs: int | None = None,
+    fixes: bool = True,
 ) -> Check:
     """Whether the manifests' workloads, or else all, survive a rollout, a drain and the loss of a node or zone."""
     if unknown := sorted(set(_several(scenarios)) - set(SCENARIOS)):
         raise InputError(f"{unknown[0]!r} is not one of {', '.join(SCENARIOS)}")
     inputs = _inputs(snapshot, manifests, scheduler_config, kube_version, seed)
-    return checking.check(inputs, kinds=_several(scenarios), runs=runs)
+    return checking.check(inputs, kinds=_several(scenarios), runs=runs, fixes=fixes)
 
 
 def audit(

@@ -5,10 +5,11 @@ import click
 
 from kubeplace.analysis.check import RULES, SCENARIOS, check
 from kubeplace.cli import options
-from kubeplace.cli.pages import echo_findings
+from kubeplace.cli.explain import NO_FIXES
+from kubeplace.cli.pages import echo_brief
 from kubeplace.model.selectors import Selector
 from kubeplace.report import findings
-from kubeplace.report.check import check_data, check_rows, check_summary, check_text
+from kubeplace.report.check import check_data, check_text
 
 _MOST_PROCESSES = 8
 
@@ -42,6 +43,7 @@ def _progress(done: int, total: int) -> None:
 )
 @click.option("--runs", type=click.IntRange(1, 1000), help="Seeds to try. Default: 10, or 1 above 300 pods.")
 @click.option("--fail-on", type=click.Choice(["warning", "info", "never"]), default="warning", help="Default: warning.")
+@NO_FIXES
 def command(
     names: tuple[str, ...],
     sources: options.Sources,
@@ -51,6 +53,7 @@ def command(
     skip: tuple[list[str], ...],
     runs: int | None,
     fail_on: str,
+    no_fixes: bool,
 ) -> None:
     """Check that workloads survive a rollout, any one drain, and the loss of any one node or zone.
 
@@ -71,6 +74,7 @@ def command(
         namespace=sources.shown_namespace,
         selector=selector,
         runs=runs,
+        fixes=not no_fixes and output not in ("sarif", "github"),
         flags=sources.flags,
         processes=min(os.cpu_count() or 1, _MOST_PROCESSES),
         progress=_progress if sys.stderr.isatty() else None,
@@ -80,9 +84,9 @@ def command(
     elif output in ("sarif", "github"):
         click.echo(findings.render(result.findings, output, rules=RULES))
     elif output in ("html", "markdown"):
-        drawn = result._simulation.cluster, result._simulation.scheduler.config
-        summary, rows = check_summary(result), check_rows(result)
-        echo_findings("check", output, result.findings, summary, result.caveats, *drawn, rows=rows)
+        from kubeplace.report.brief import check_brief
+
+        echo_brief(check_brief(result), output, result._simulation.cluster, result._simulation.scheduler.config)
     else:
         options.echo(check_text(result, wide=output == "wide"))
     sys.exit(findings.fails(result.findings, fail_on))

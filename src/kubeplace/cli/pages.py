@@ -21,12 +21,14 @@ def echo_findings(
     caveats: Sequence[str] = (),
     cluster: "Cluster | None" = None,
     config: "SchedulerConfig | None" = None,
-    rows: Sequence[Sequence[str]] = (),
 ) -> None:
-    """A page needs the `cluster` to draw. `rows` are a table of workloads, header first."""
-    from kubeplace.report.brief import findings_brief, tables_of
+    from kubeplace.report.brief import findings_brief
 
-    brief = findings_brief(command, findings, summary, caveats, tables_of("Workloads", rows))
+    echo_brief(findings_brief(command, findings, summary, caveats), output, cluster, config)
+
+
+def echo_brief(brief: "Brief", output: str, cluster: "Cluster | None", config: "SchedulerConfig | None") -> None:
+    """A page needs a cluster to draw."""
     if output == "html":
         from kubeplace.analysis.picture import picture_of_cluster
         from kubeplace.report.html import page

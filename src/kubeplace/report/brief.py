@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import click
 
@@ -14,6 +14,9 @@ from kubeplace.report import findings as findings_report
 from kubeplace.report import outcome as text
 from kubeplace.report.diagnosis import is_event
 from kubeplace.report.terminal import Styled
+
+if TYPE_CHECKING:
+    from kubeplace.analysis.check import Check
 
 _EVENT = "Event: "
 
@@ -55,6 +58,7 @@ class Topic:
     remarks: list[str] = field(default_factory=list)
     """They follow the steps."""
     command: str = ""
+    fixes_title: str = ""
     fixes: list[FixLines] = field(default_factory=list)
     fixes_note: str = ""
     event: str = ""
@@ -77,7 +81,7 @@ def outcome_brief(outcome: Outcome) -> Brief:
     ]
     shown = [each for each in outcome.workloads if each.affected or each.diagnosis or not each.ok]
     for workload in sorted(shown, key=lambda each: (each.ok and not each.diagnosis, not each.affected)):
-        topics += _workload_topics(workload)
+        topics += _workload_topics(workload, beforehand=bool(outcome.action))
     topics += map(pod_topic, outcome.explanations)
     pressing_first = sorted(outcome.workloads, key=lambda each: each.ok)
     tables = [
@@ -88,12 +92,21 @@ def outcome_brief(outcome: Outcome) -> Brief:
     return Brief(command, outcome.ok, text.summary(outcome), topics, tables, outcome.caveats)
 
 
-def findings_brief(
-    command: str, findings: Sequence[Finding], summary: str, caveats: Sequence[str], tables: Sequence[Table] = ()
-) -> Brief:
+def findings_brief(command: str, findings: Sequence[Finding], summary: str, caveats: Sequence[str]) -> Brief:
     worst_first = sorted(findings, key=lambda each: findings_report.SEVERITIES.index(each.severity))
-    topics = list(map(finding_topic, worst_first))
-    return Brief(command, not findings_report.fails(findings, "warning"), summary, topics, list(tables), caveats)
+    ok = not findings_report.fails(findings, "warning")
+    return Brief(command, ok, summary, list(map(finding_topic, worst_first)), [], caveats)
+
+
+def check_brief(check: "Check") -> Brief:
+    from kubeplace.report.check import check_rows, check_summary
+
+    topics = list(map(finding_topic, check.findings))
+    for finding, topic in zip(check.findings, topics, strict=True):
+        if advice := check.advice.get(finding):
+            add_diagnosis(topic, advice.diagnosis, advice.fixes, advice.fixes_note, beforehand=advice.beforehand)
+    tables = tables_of("Workloads", check_rows(check))
+    return Brief("check", check.ok, check_summary(check), topics, tables, check.caveats)
 
 
 def tables_of(title: str, rows: Sequence[Sequence[str]]) -> list[Table]:
@@ -104,7 +117,12 @@ def tables_of(title: str, rows: Sequence[Sequence[str]]) -> list[Table]:
 
 def finding_topic(finding: Finding) -> Topic:
     template = finding.location.template if finding.location else ""
-    where = [findings_report.subject(finding), str(finding.location or ""), template and f"from {template}"]
+    subject = findings_report.subject(finding)
+    where = [
+        "" if finding.message.startswith(f"{subject}:") else subject,
+        str(finding.location or ""),
+        template and f"from {template}",
+    ]
     notes = [f"Note: {note}" for note in finding.notes] + [f"Help: {finding.help}"] * bool(finding.help)
     return Topic(
         finding.severity,
@@ -138,13 +156,17 @@ def pod_topic(pod: PodExplanation) -> Topic:
     return topic
 
 
-def add_diagnosis(topic: Topic, diagnosis: Diagnosis | None, fixes: Sequence[Fix], fixes_note: str = "") -> None:
+def add_diagnosis(
+    topic: Topic, diagnosis: Diagnosis | None, fixes: Sequence[Fix], fixes_note: str = "", *, beforehand: bool = False
+) -> None:
     if diagnosis:
         topic.notes.append(diagnosis.cause)
         topic.steps = [StepLine(count(diagnosis.nodes, "node"))] * bool(diagnosis.steps)
         topic.steps += [StepLine(f"{s.left:,} left", s.text, str(s.location or "")) for s in diagnosis.steps]
         topic.remarks += diagnosis.notes
     topic.fixes, topic.fixes_note = list(map(_fix_lines, fixes)), fixes_note
+    when = " to make beforehand" * beforehand
+    topic.fixes_title = f"Fixes{when}, each tried" if fixes[1:] else f"Fix{when}, tried"
 
 
 def _fix_lines(fix: Fix) -> FixLines:
@@ -153,13 +175,13 @@ def _fix_lines(fix: Fix) -> FixLines:
     return FixLines(f"{fix.summary}: {fix.result}", cost, changes, fix.command or "\n".join(fix.steps))
 
 
-def _workload_topics(workload: WorkloadResult) -> Iterator[Topic]:
+def _workload_topics(workload: WorkloadResult, *, beforehand: bool) -> Iterator[Topic]:
     about = workload.namespace, workload.title
     if workload.diagnosis or not workload.ok:
         level: Severity = "error" if workload.affected or workload.ok else "warning"
         label = "blocks" if workload.ok else workload.status if workload.affected else f"already {workload.status}"
         topic = Topic(level, label, text.headline(workload), [], *about)
-        add_diagnosis(topic, workload.diagnosis, workload.fixes, workload.fixes_note)
+        add_diagnosis(topic, workload.diagnosis, workload.fixes, workload.fixes_note, beforehand=beforehand)
         for remark in text.trouble_notes(workload):
             if remark.startswith(_EVENT):
                 topic.event = remark.removeprefix(_EVENT)
@@ -175,5 +197,5 @@ def _workload_topics(workload: WorkloadResult) -> Iterator[Topic]:
             *about,
             str(note.location or ""),
         )
-        add_diagnosis(topic, None, note.fixes)
+        add_diagnosis(topic, None, note.fixes, beforehand=beforehand)
         yield topic

@@ -3,9 +3,13 @@
 from typing import Any
 
 from kubeplace.analysis.check import Check, Row
+from kubeplace.analysis.check.advice import Advice
 from kubeplace.analysis.check.run import Cell
+from kubeplace.model.findings import Finding
+from kubeplace.model.meta import replace
 from kubeplace.model.words import count
 from kubeplace.report import findings
+from kubeplace.report.diagnosis import diagnosis_data, diagnosis_text, fix_data, fixes_text, paragraphs
 from kubeplace.report.explain import caveat_text
 from kubeplace.report.terminal import Styled, paint, table, wrap
 
@@ -19,7 +23,7 @@ def check_text(check: Check, *, wide: bool = False) -> list[str]:
     advice = [each for each in check.findings if each.severity == "info"]
     lines = _table(check, wide)
     for finding in failures if wide else failures[:_MOST_FINDINGS]:
-        lines += ["", Styled(findings.text(finding))]
+        lines += ["", *_failure(finding, check.advice.get(finding))]
     if advice:
         lines += ["", paint("Worth knowing:", "cyan")]
         for finding in advice if wide else advice[:_MOST_INFO]:
@@ -58,7 +62,7 @@ def check_data(check: Check) -> dict[str, Any]:
         }
         for row in check.rows
     ]
-    found = [findings.as_data(finding) for finding in check.findings]
+    found = [findings.as_data(finding) | _advice_data(check.advice.get(finding)) for finding in check.findings]
     return {"ok": check.ok, "workloads": workloads, "findings": found, "caveats": check.caveats}
 
 
@@ -68,6 +72,26 @@ def cell_text(cell: Cell | None) -> str:
     if cell.verdict != "fail":
         return cell.verdict
     return "FAIL" if cell.failed_runs == cell.runs else f"FAIL {cell.failed_runs}/{cell.runs}"
+
+
+def _failure(finding: Finding, advice: Advice | None) -> list[str]:
+    # The message opens with the workload, so the location need not repeat it, unless to give its namespace.
+    parts: list[list[str]] = [
+        [Styled(findings.text(replace(finding, object="") if finding.namespace == "default" else finding))]
+    ]
+    if advice:
+        cause = diagnosis_text(advice.diagnosis) if advice.diagnosis else []
+        parts += [cause, fixes_text(advice.fixes, advice.fixes_note, beforehand=advice.beforehand)]
+    return paragraphs(parts)
+
+
+def _advice_data(advice: Advice | None) -> dict[str, Any]:
+    advice = advice or Advice(beforehand=False)
+    return {
+        "diagnosis": diagnosis_data(advice.diagnosis),
+        "fixes": [*map(fix_data, advice.fixes)],
+        "fixesNote": advice.fixes_note or None,
+    }
 
 
 def _table(check: Check, wide: bool) -> list[str]:

@@ -115,7 +115,7 @@ def _topic(topic: Topic, most: int) -> Iterator[str]:
     if topic.command:
         yield _fenced(topic.command, "sh")
     if topic.fixes:
-        yield "**Fixes, each tried:**" if topic.fixes[1:] else "**Fix, tried:**"
+        yield f"**{topic.fixes_title}:**"
     for number, fix in enumerate(topic.fixes, 1):
         indent = " " * len(f"{number}. ")
         notes = [f"{indent}- {inline(note)}" for note in (fix.cost, *fix.changes) if note]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from kubeplace.analysis.caveats import caveats
+from kubeplace.analysis.check.advice import MOST_ADVISED, Advice, Adviser
 from kubeplace.analysis.check.parallel import in_parallel
 from kubeplace.analysis.check.scenarios import SCENARIOS, Scenario, scenarios, zone_key
 from kubeplace.analysis.check.verdicts import Fault, Judge
@@ -56,6 +57,8 @@ class Check:
     tried: int
     """How many scenarios one run holds."""
     runs: int
+    advice: dict[Finding, Advice] = field(default_factory=dict)
+    """For the first failures."""
     _simulation: Simulation = field(kw_only=True, repr=False, compare=False)
     """The cluster at rest under the first seed."""
 
@@ -74,6 +77,7 @@ class _Seen:
     runs: int
     failed: set[int] = field(default_factory=set)
     targets: dict[str, None] = field(default_factory=dict)
+    advice: Advice | None = None
 
 
 def check(
@@ -84,6 +88,7 @@ def check(
     namespace: str | None = None,
     selector: Selector | None = None,
     runs: int | None = None,
+    fixes: bool = True,
     flags: Sequence[str] = (),
     processes: int = 1,
     progress: Callable[[int, int], None] | None = None,
@@ -92,6 +97,7 @@ def check(
     root = inputs.simulation()
     seen: dict[tuple[OwnerId, str, str], _Seen] = {}
     rows: dict[OwnerId, Row] = {}
+    adviser = Adviser(fixes=fixes)
 
     def record(scenario: Scenario, faults: list[Fault], seed: int) -> None:
         for fault in faults:
@@ -117,6 +123,9 @@ def check(
                 progress(run * len(planned) + done + 1, total * len(planned))
         if total == 1 and runs is None:
             _repeat_failures(judge, before, list(seen.values()), inputs.seed, processes)
+        for _, entry in sorted(seen.items(), key=lambda item: _order(*item)):
+            if entry.fault.fails and entry.seed == simulation.seed:
+                entry.advice = adviser.advise(simulation, entry.scenario, entry.fault)
         return len(planned), total if by_chance or run else 1
 
     with root.trial(inputs.seed) as first:
@@ -126,7 +135,7 @@ def check(
             one_run(later, run)
     come_to_rest(root, inputs)
 
-    findings = []
+    findings, advice = [], dict[Finding, Advice]()
     for (id, kind, _), entry in sorted(seen.items(), key=lambda item: _order(item[0], item[1])):
         entry.runs = max(entry.runs, total)
         cell = rows[id].cells[kind]
@@ -135,12 +144,15 @@ def check(
             rows[id].cells[kind] = Cell("fail" if entry.fault.fails else "info", failed, entry.runs)
         if not _said_already(entry, seen):
             findings.append(_finding(root.cluster, entry, flags))
+            advice |= {findings[-1]: entry.advice} if entry.advice else {}
     notes = caveats(inputs, root)
     if "zone-loss" in kinds and zone_key(root.cluster) is None and rows:
         notes.append("no zone's loss was tried, because the nodes are not labelled with two or more zones")
+    if adviser.passed_over:
+        notes.append(f"only {MOST_ADVISED} failures are diagnosed here: for any other, run the command given with it")
     ordered = [rows[id] for id in sorted(rows, key=lambda id: (id[1], id[2], id[0]))]
     return Check(
-        [kind for kind in SCENARIOS if kind in kinds], ordered, findings, notes, tried, total, _simulation=root
+        [kind for kind in SCENARIOS if kind in kinds], ordered, findings, notes, tried, total, advice, _simulation=root
     )
 
 
