@@ -14,8 +14,10 @@ from kubeplace.simulation.loop import Simulation
 if TYPE_CHECKING:
     from kubeplace.analysis.outcome import Action
 
-MOST_DIAGNOSED = 500
+_MOST_DIAGNOSED = 500
 _MOST_EXAMINED, _MOST_SEARCHED, _MOST_NOTES_SEARCHED, _MOST_REWOUND = 200, 20, 10, 5_000
+_WORK_FOR_NOTES = 5_000
+"""Small, because a plan in which everything runs should not wait for advice."""
 
 
 class History:
@@ -60,7 +62,7 @@ def advise(
     if troubled:
         from kubeplace.analysis.diagnosis import diagnose_workload
 
-        for workload in troubled[:MOST_DIAGNOSED]:
+        for workload in troubled[:_MOST_DIAGNOSED]:
             workload.diagnosis = diagnose_workload(simulation, workload, drains)
 
     find, curable = simulation.cluster.find, []
@@ -83,5 +85,6 @@ def advise(
     with history.rewound(simulation) if history else nullcontext(simulation) as before:
         for workload in troubled[:_MOST_SEARCHED]:
             workload.fixes, workload.fixes_note = find_fixes(before, action, workload.id, budget)
+        budget = Budget(_WORK_FOR_NOTES)
         for workload, note in curable[:_MOST_NOTES_SEARCHED]:
             note.fixes = find_fixes(before, action, workload.id, budget, surprise=note.rule).fixes

@@ -6,7 +6,7 @@ import numpy as np
 
 from kubeplace.model.findings import Location, Path
 from kubeplace.model.kinds import TEMPLATE_PATHS
-from kubeplace.model.labels import BETA_ZONE, HOSTNAME, REGION, ZONE
+from kubeplace.model.labels import HOSTNAME
 from kubeplace.model.words import listed, natural
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.nodes import Mask
@@ -55,7 +55,10 @@ def plural(phrase: str) -> str:
 
 
 def domain_noun(key: str) -> str:
-    return {HOSTNAME: "node", ZONE: "zone", BETA_ZONE: "zone", REGION: "region"}.get(key, f"{key} value")
+    if key == HOSTNAME:
+        return "node"
+    name = key.rpartition("/")[2]
+    return name if name.isalpha() and not name.endswith(("s", "node", "name")) else f"{key} value"
 
 
 def spread_over(nodes: Mapping[str, int]) -> str:

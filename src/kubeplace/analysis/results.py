@@ -65,7 +65,7 @@ class Fix:
     command: str | None = None
     """One shell-quoted kubectl command line that does all of it, or None where none can."""
     steps: list[str] = field(default_factory=list)
-    """Where no one command does it: the kubectl command lines that are part of it, in order."""
+    """Where no one command does it: the command lines in order, with a shell comment for what is done by hand."""
     changes: list[Change] = field(default_factory=list)
 
 

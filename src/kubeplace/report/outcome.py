@@ -196,7 +196,8 @@ def summary(outcome: Outcome, *, wide: bool = True) -> str:
     parts = [f"{count(placed, 'pod')} placed"] * bool(placed) + [f"{pending:,} Pending"] * bool(pending)
     parts += [f"{len(outcome.removed):,} removed"] * bool(outcome.removed)
     text = ", ".join(parts) or "no pod moves"
-    text = f"After the {outcome.action}: {text}." if outcome.action else sentence(text)
+    opening = f"The {outcome.action} does not finish" if outcome.drained is False else f"After the {outcome.action}"
+    text = f"{opening}: {text}." if outcome.action else sentence(text)
     if troubled:
         unlisted = f" ({_MOST_TROUBLES} shown)" if len(troubled) > _MOST_TROUBLES and not wide else ""
         text += f" {len(troubled):,} of {count(len(shown), 'workload')} in trouble{unlisted}."

@@ -7,7 +7,7 @@ from kubeplace.analysis.diagnosis.spelling import meant_key, meant_value
 from kubeplace.analysis.diagnosis.stories import amount, blockers, domain_list, pod_list, story
 from kubeplace.analysis.places import domain_noun, some, some_nodes
 from kubeplace.model.selectors import describe, parse_int64, parses
-from kubeplace.model.words import count, listed
+from kubeplace.model.words import count, listed, natural
 from kubeplace.scheduler.attempt import Attempt
 from kubeplace.scheduler.framework import NamedNodesRule, Rule
 from kubeplace.scheduler.plugins.inter_pod_affinity import (
@@ -34,13 +34,15 @@ class _Scene:
         self.attempt, self.cluster, self.earlier = attempt, attempt.cluster, earlier
         self.open = passing(attempt, earlier)
         self.size = int(np.count_nonzero(self.open))
-        clauses = [_clause(each.rule) for each in earlier]
+        clauses = list(dict.fromkeys(_clause(each.rule) for each in earlier))
         self.clause = f" {' and '.join(clauses)}" if all(clauses) and len(clauses) < 3 else " that would take it"
         self.clause *= bool(earlier)
 
     @property
     def every(self) -> str:
         """Takes a verb in the singular."""
+        if self.size == 1 and self.attempt.info.pin:
+            return f"its node, {self.attempt.info.pin},"
         if self.size == 1:
             return f"the only node{self.clause}, {some_nodes(self.cluster, self.open)},"
         return f"every node{self.clause}"
@@ -75,6 +77,12 @@ def cause(attempt: Attempt, chosen: list[Barrier]) -> str:
             return _skew(rule, scene)
         case PortRule():
             return f"it needs host port {rule.port}, and {scene.every} has that port taken"
+        case VolumeRule():
+            claim = next(claim for failed, claim, _ in rule.causes if (failed & scene.open).any())
+            what = "reach the volume of" if claim.bound else "get a volume for"
+            return f"no node{scene.clause} can {what} its claim {claim.name}"
+        case VolumeZoneRule():
+            return f"its volume {rule.volume.name} is in {listed(rule.zones)}, and no node{scene.clause} is"
     if rule.path == ("volumes",):
         return f"no node{scene.clause} can mount its volumes: {story(rule, scene.open)}"
     return f"no node{scene.clause} takes it: {story(rule, scene.open)}"
@@ -87,6 +95,10 @@ def _clause(rule: Rule) -> str:
             return f"with {describe(rule.expression)}"
         case NamedNodesRule():
             return "that it is pinned to"
+        case CordonRule():
+            return "that is not cordoned"
+        case TaintRule():
+            return "whose taints it tolerates"
         case TermsRule():
             return "that its node affinity allows"
         case AffinityRule():
@@ -121,8 +133,9 @@ def _label(rule: LabelRule, scene: _Scene) -> str:
         return f"it needs {wanted}, and no node has the label {expression.key}{_key_hint(expression.key, scene)}"
     if numeric and all(parse_int64(value) is None for value in values):
         return f"it needs {wanted}, which compares integers, and the nodes have {some(values)}"
-    meant = meant_value(scene.cluster, expression)
-    return f"it needs {wanted}, and the nodes have only {some(values)}" + f" (did you mean {meant}?)" * bool(meant)
+    if meant := meant_value(scene.cluster, expression):
+        return f"it needs {wanted}, and no node has that value (did you mean {meant}?)"
+    return f"it needs {wanted}, and the nodes have only {listed(sorted(values[:50], key=natural) + values[50:], 6)}"
 
 
 def _terms(rule: TermsRule, scene: _Scene) -> str:
@@ -149,6 +162,8 @@ def _resource(rule: ResourceRule, scene: _Scene) -> str:
     largest, most = int(rule.allocatable[scene.open].max()), int(rule.free[scene.open].max())
     if not largest:
         return f"{needs}, and no node{scene.clause} has any"
+    if most <= 0 < scene.size - 1 and largest >= rule.request:
+        return f"{needs}, and no node{scene.clause} has any left"
     if scene.size == 1:
         has = f"{amount(resource, largest)} in all" if largest < rule.request else f"{amount(resource, most)} free"
         return f"{needs}, and {scene.every} has only {has}"
@@ -174,6 +189,12 @@ def _affinity(rule: AffinityRule, scene: _Scene) -> str:
     groups = [group for group in cluster.pods.select(first.selector, None) if group.rows]
     if unseen := {group.namespace for group in groups if not selects(first, group, cluster, incoming=True)}:
         return f"{needs}, and those run in the namespace {some(sorted(unseen))}, where the term does not look"
+    matching = [g for g in cluster.pods.select(first.selector, None) if selects(first, g, cluster, incoming=True)]
+    waiting = [cluster.pods.by_key[key] for group in matching for key in group.members if key in cluster.pods.unbound]
+    if waiting := [each for each in waiting if each.key != scene.attempt.info.key]:
+        return (
+            f"{needs}, and {pod_list(waiting, rule.group.namespace)} {'is' if len(waiting) == 1 else 'are'} Pending too"
+        )
     return f"{needs}, and no such pod runs"
 
 
@@ -212,7 +233,8 @@ def _skew(rule: SkewRule, scene: _Scene) -> str:
     names = domain_list(rule, spread.domains.key, emptiest)
     reasons = dict.fromkeys(_obstacle(each.rule) for each in scene.earlier if (each.failed & emptiest).any())
     why = f" while {listed(list(reasons), last='or')} keeps the pod out" * bool(reasons)
-    holds = f"{some(names)} hold{'s' * (len(names) == 1)} the spread minimum at {rule.minimum}"
+    who = f"the {noun} {names[0]} holds" if len(names) == 1 else f"the {noun}s {some(names)} hold"
+    holds = f"{who} the spread minimum at {rule.minimum}"
     return f"{holds}{why}, so maxSkew: {constraint.max_skew} caps every other {noun} at {cap}"
 
 

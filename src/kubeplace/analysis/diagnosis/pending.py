@@ -82,9 +82,9 @@ def _remarks(attempt: Attempt, found: list[Barrier], chosen: list[Barrier]) -> l
         behind = smallest_set([each for each in found if each is not last])
         remarks.append(sentence(f"That is not all: {cause(attempt, behind)}"))
     elif isinstance(last.rule, SkewRule) and freed.any():
-        remarks.append(
-            f"Capacity is not the problem: but for the spread, it fits on {some_nodes(attempt.cluster, freed)}."
-        )
+        roomy = not any(isinstance(each.rule, ResourceRule) for each in chosen)
+        opening = "Capacity is not the problem: but" if roomy else "But"
+        remarks.append(f"{opening} for the spread, it fits on {some_nodes(attempt.cluster, freed)}.")
     elif isinstance(last.rule, TopologyKeyRule) and freed.any():
         others = [r.spread.domains.key for r in attempt.rules if isinstance(r, TopologyKeyRule) and r is not last.rule]
         fine = f"Its spread over {listed(others)} is fine. " * bool(others)

@@ -9,7 +9,7 @@ from kubeplace.model.selectors import describe, describe_term, parses
 from kubeplace.model.words import listed
 from kubeplace.scheduler.framework import Rule
 from kubeplace.scheduler.nodes import Mask
-from kubeplace.scheduler.plugins.inter_pod_affinity import AntiAffinityRule, RepelledRule, selected
+from kubeplace.scheduler.plugins.inter_pod_affinity import AffinityRule, AntiAffinityRule, RepelledRule, selected
 from kubeplace.scheduler.plugins.node_affinity import LabelRule, TermsRule
 from kubeplace.scheduler.plugins.node_resources_fit import ResourceRule
 from kubeplace.scheduler.plugins.pod_topology_spread import SkewRule
@@ -63,6 +63,13 @@ def _shared_phrase(rule: Rule, mask: Mask, rows: list[int]) -> str | None:
         free, wanted = rule.free[mask], format_units(rule.resource, rule.request)
         most = "at most " * bool(free.min() != free.max())
         return f"has {most}{amount(rule.resource, int(free.max()))} free, and the pod needs {wanted}"
+    if isinstance(rule, AffinityRule) and len(rule.terms) == 1 and (key := rule.terms[0].topology_key) != HOSTNAME:
+        labelled = rule.cluster.nodes.domains(key).labelled[mask].all()
+        return (
+            f"is in {some(domain_list(rule, key, mask))}, where no pod with {rule.terms[0].selector} runs"
+            if labelled
+            else None
+        )
     if isinstance(rule, AntiAffinityRule):
         names = pod_list(blockers(rule, mask), rule.group.namespace)
         if rule.term.topology_key == HOSTNAME:

@@ -8,6 +8,7 @@ from kubeplace.analysis.fixes.case import Case
 from kubeplace.analysis.fixes.edits import Candidate, Edit, Rank, in_spec, plain
 from kubeplace.analysis.results import BlockedPod, NodeDrainResult, WorkloadResult
 from kubeplace.analysis.surprises.subject import REMOVE, Write
+from kubeplace.model.kinds import TEMPLATE_PATHS
 from kubeplace.model.policy import PodDisruptionBudget, PriorityClass
 from kubeplace.model.words import count, nearest
 from kubeplace.model.workloads import DaemonSet, Deployment, Scalable, Workload
@@ -23,7 +24,14 @@ def candidates(
     cluster = simulation.cluster
     found = [*_budget(cluster, workload, blocked_pods(workload, drains)), *_priority_class(cluster, workload)]
     info = waiting_pod(cluster, workload.id)
-    if info and not simulation.scheduler.holds_back(info):
+    if info and info.pod.spec.scheduling_gates and workload.kind in TEMPLATE_PATHS:
+        writes = in_spec(workload.id, [(("schedulingGates",), REMOVE)])
+        found.append(
+            plain(
+                Rank.DRASTIC, Edit("Remove its scheduling gates", "it starts before whatever set them is ready", writes)
+            )
+        )
+    elif info and not simulation.scheduler.holds_back(info):
         found += _rollout(cluster, workload)
         attempt = simulation.scheduler.attempt(info)
         if not attempt.rejection and len(cluster.nodes):

@@ -84,8 +84,7 @@ class Done:
     """How a person does what was just done to the simulation."""
 
     commands: list[str] = field(default_factory=list)
-    by_hand: bool = False
-    """Whether part of it has no kubectl command."""
+    """What has no kubectl command stands as a shell comment."""
     recreated: list[str] = field(default_factory=list)
     patches: list[Patch] = field(default_factory=list)
 
@@ -154,7 +153,7 @@ def _change_nodes(simulation: Simulation, edit: Edit, done: Done) -> None:
         done.commands.append(shlex.join(["kubectl", "label", "nodes", *which, f"{key}={value}"]))
     for like, number, labels in edit.new_nodes:
         changes.add_nodes(simulation.server, _node(simulation, like), number, labels)
-        done.by_hand = True
+    done.commands += ["# add the nodes"] * bool(edit.new_nodes)
 
 
 def _patch(simulation: Simulation, obj: Object, writes: list[Write], done: Done) -> list[Pod]:
@@ -188,7 +187,10 @@ def _without_appends(obj: Object, writes: list[Write]) -> list[Write]:
 
 
 def _mutable_in_pod(write: Write) -> bool:
-    return write[0] == ("spec", "tolerations", "-") or write[0][:2] == ("metadata", "labels")
+    return write[0] in (("spec", "tolerations", "-"), ("spec", "schedulingGates")) or write[0][:2] == (
+        "metadata",
+        "labels",
+    )
 
 
 def _recreate(simulation: Simulation, obj: Pod | Job, done: Done) -> None:
@@ -196,5 +198,5 @@ def _recreate(simulation: Simulation, obj: Pod | Job, done: Done) -> None:
     if isinstance(obj, Pod):
         obj = Pod(obj.metadata, template_of(obj).spec, PodStatus())
     create(simulation.server, obj)
-    done.by_hand = True
+    done.commands.append(f"# delete {obj.title} and create it again")
     done.recreated.append(obj.title)

@@ -234,8 +234,10 @@ def _smaller(case: Case, rule: ResourceRule, barrier: Barrier) -> Iterator[Candi
     daemon = case.workload.kind == "DaemonSet"
     sizes = [_largest(with_own[mask], 1 if daemon else case.workload.desired), _largest(rule.free[mask], 1)]
     step = 10 if resource == "cpu" else 1 << 20 if is_bytes(resource) else 1
+    # A request that no node could ever meet may be a slip of any size. Any other is not cut to a sliver.
+    floor = asked[position] // 10 if rule.possible()[mask].any() else 0
     for size in dict.fromkeys((asked[position] - rule.request + each) // step * step for each in sizes):
-        if asked[position] // 10 <= size < asked[position] and size > 0:
+        if floor < size < asked[position]:
             at, value = ("containers", position, "resources"), format_units(resource, size)
             writes: list[Write] = [((*at, "requests", resource), value)]
             if resource.startswith("hugepages-") or not (is_pod_level(resource) or is_bytes(resource)):

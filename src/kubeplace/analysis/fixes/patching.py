@@ -58,7 +58,8 @@ class Patch:
             elif isinstance(path[-1], int):
                 text = f"change this entry of {name} to {_flow(value)}"
             elif op == "add":
-                text = f"{'to this entry' if isinstance(path[-2], int) else f'under {path[-2]}'}, add {name}: {_flow(value)}"
+                where = "to this entry" if isinstance(path[-2], int) else f"under {path[-2]}"
+                text = f"{where}, add {name}: {_flow(value)}"
             else:
                 text = f"set {name}: {_flow(value)}"
             if location := locate(cluster, id_of(self._original), path[:-1] if path[-1] == "-" else path):

@@ -54,7 +54,7 @@ class _Search:
             pairs += [(first, verdict, each) for each in seconds if each.sized(1).summary != first.sized(1).summary]
         # A change to a template starts a rollout, which may need a hand of its own: that is one fix, not a last resort.
         enough = any(ranks[0] < Rank.NEW_NODES for ranks, _ in self._found)
-        pairs = [pair for pair in pairs if pair[2].rank == Rank.ROLLOUT or not enough]
+        pairs = [pair for pair in pairs if not enough or (pair[2].rank == Rank.ROLLOUT and pair[0].rank < Rank.DRASTIC)]
         pairs.sort(key=lambda pair: (max(pair[0].rank, pair[2].rank), pair[0].rank + pair[2].rank))
         singles, used = {fix.summary for _, fix in self._found}, set[frozenset[str]]()
         for first, verdict, second in pairs[:_MOST_PAIRS]:
@@ -66,7 +66,7 @@ class _Search:
                 for third in again.follow_ups if Rank.ROLLOUT not in (first.rank, second.rank) else ():
                     if third.rank == Rank.ROLLOUT:
                         self._try([first, second], third, again.shortfall)
-        ranked = sorted(self._found, key=lambda each: each[0])
+        ranked = sorted(self._found, key=lambda each: (len(each[0]) > 2, each[0]))
         more_nodes = [fix for ranks, fix in ranked[_MOST_FIXES - 1 :] if ranks == (Rank.NEW_NODES,)]
         fixes = [fix for _, fix in ranked[: _MOST_FIXES - len(more_nodes)]] + more_nodes
         return Found(fixes, self._note())

@@ -29,8 +29,8 @@ _CHEAP, _MOST_SEEDS = 600, 5
 class Budget:
     """How much searching one command has left."""
 
-    def __init__(self) -> None:
-        self.left = _PER_COMMAND
+    def __init__(self, units: int = _PER_COMMAND) -> None:
+        self.left = units
 
 
 class TooMuchWork(Exception):
@@ -50,7 +50,7 @@ class Trials:
 
     def __init__(self, before: Simulation, action: Action | None, id: OwnerId, budget: Budget, surprise: str) -> None:
         self._before, self._action, self._id, self._budget, self._surprise = before, action, id, budget, surprise
-        self._left = min(budget.left, _PER_WORKLOAD // (4 if surprise else 1))
+        self._left = min(budget.left, _PER_WORKLOAD)
         self._baselines: dict[int, Outcome | None] = {}
         self._first_seed = 0
         self._was: WorkloadResult | None = None
@@ -171,7 +171,8 @@ class Trials:
         return not _blocking(outcome) <= (_blocking(baseline) if baseline else set())
 
     def _fix(self, edits: Sequence[Edit], done: Done, workload: WorkloadResult, outcome: Outcome) -> Fix:
-        summary = ", and ".join([edits[0].summary, *(e.summary[0].lower() + e.summary[1:] for e in edits[1:])])
+        parts = [edits[0].summary, *(edit.summary[0].lower() + edit.summary[1:] for edit in edits[1:])]
+        summary = ", and ".join(parts) if len(parts) < 3 else f"{'; '.join(parts[:-1])}; and {parts[-1]}"
         costs = [edit.gives_up for edit in edits if edit.gives_up]
         if done.recreated:
             costs.append(f"{listed(done.recreated)} must be deleted and created again")
@@ -186,10 +187,16 @@ class Trials:
             and outcome.drained
         ):
             result = f"the drain finishes and {result}"
-        alone = len(done.commands) == 1 and not done.by_hand
-        steps = [] if alone else done.commands
+        runnable = [each for each in done.commands if not each.startswith("#")]
+        alone = len(runnable) == len(done.commands) == 1
+        steps = done.commands if runnable and not alone else []
         return Fix(
-            summary, "; ".join(costs), result, done.commands[0] if alone else None, steps, done.changes(self._before)
+            summary,
+            "; ".join(dict.fromkeys(costs)),
+            result,
+            done.commands[0] if alone else None,
+            steps,
+            done.changes(self._before),
         )
 
 

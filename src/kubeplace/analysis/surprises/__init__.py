@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from kubeplace.analysis.results import NodeDrainResult, WorkloadResult
 from kubeplace.analysis.surprises import crowding, preferences
 from kubeplace.analysis.surprises.subject import REMOVE, Remedy, Subject, Surprise
+from kubeplace.model.affinity import Affinity
 from kubeplace.model.pod import Pod
 from kubeplace.model.taints import CORDON, covers
 from kubeplace.model.words import listed
@@ -13,13 +14,15 @@ from kubeplace.simulation.loop import Simulation
 
 __all__ = ["Surprise", "may_surprise", "surprises"]
 
+_NO_AFFINITY = Affinity()
+
 
 def may_surprise(obj: object) -> bool:
     """A quick test: whether it has any rule that could."""
     if not isinstance(obj, Pod | Workload):
         return False
     spec = obj.spec if isinstance(obj, Pod) else obj.spec.template.spec
-    ruled = spec.affinity is not _NO_RULES.affinity or spec.topology_spread_constraints or spec.tolerations
+    ruled = spec.affinity != _NO_AFFINITY or spec.topology_spread_constraints or spec.tolerations
     return bool(ruled) or obj.kind == "DaemonSet"
 
 
@@ -54,6 +57,3 @@ def _returned(subject: Subject, drains: Sequence[NodeDrainResult]) -> Iterator[S
             )
             yield subject.surprise("returns-to-drained-node", text, ("tolerations", index), remedy)
             return
-
-
-_NO_RULES = Pod().spec

@@ -48,7 +48,7 @@ def outweighed(subject: Subject) -> Iterator[Surprise]:
     wishes = affinity.node_affinity.preferred[:_TERMS_LOOKED_AT]
     if not (wishes or affinity.pod_affinity.preferred or affinity.pod_anti_affinity.preferred):
         return
-    if subject.obj.kind == "DaemonSet" or subject.spec.node_name or not subject.placed:
+    if subject.obj.kind == "DaemonSet" or not subject.placed:
         return
     masks = [nodes.meeting_term(each.preference) for each in wishes]
     info, row = min(

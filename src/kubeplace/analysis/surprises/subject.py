@@ -45,7 +45,7 @@ class Subject:
     def placed(self) -> list[tuple[PodInfo, int]]:
         """Its pods with their rows, the newest first."""
         pods, row_of = pods_of(self.cluster, id_of(self.obj)), self.cluster.nodes.row_of
-        pods = sorted(pods[::-1], key=lambda pod: pod.metadata.creation_timestamp or "", reverse=True)
+        pods = sorted(pods, key=lambda pod: pod.metadata.creation_timestamp or "")[::-1]
         return [(self.cluster.pods.by_key[p.key], row_of[p.spec.node_name]) for p in pods if p.spec.node_name in row_of]
 
     def surprise(self, rule: str, text: str, path: Path, *remedies: Remedy) -> Surprise:
