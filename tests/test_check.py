@@ -86,7 +86,7 @@ ADVICE = {
     "too large": ("5 CPU", "Lower the request"),
     "no node to surge onto": ("one pod per node", "maxUnavailable: 1"),
     "spread that counts the old revision": (None, "matchLabelKeys"),
-    "a budget that allows nothing": ("minAvailable: 1", "budget"),
+    "a budget that allows nothing": ("minAvailable: 1", "Run 2 replicas"),
     "a toleration of the cordon": (None, "Remove that toleration"),
     "an autoscaler that outgrows the cluster": ("3 CPU", "request"),
 }
