@@ -15,7 +15,7 @@ from conformance.shrink import without_noise
 from kubeplace.live.binaries import VERSION, find_binaries, version_of
 from kubeplace.live.control_plane import ControlPlane
 
-_PROBES_PER_CLUSTER, _STORIES_AT_ONCE = 50, 25
+_PROBES_PER_CLUSTER, _STORIES_AT_ONCE = 50, 50
 _SHRUNK_PER_SUITE = 3
 
 
@@ -44,6 +44,7 @@ class _Run:
                     else:
                         tally["set aside"] += 1
                         click.echo(f"{name}: set aside, because a fresh scheduler agrees on the same cluster: {fault}")
+                        click.echo(f"  the first answer was {case['real']}")
         kinds = ", ".join(f"{tally[kind]} {kind}" for kind in ("scored", "with one node", "preempting", "Pending"))
         self._report(f"{tally['agree']} of {number} decisions agree, {tally['set aside']} set aside ({kinds})")
 

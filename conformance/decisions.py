@@ -86,13 +86,15 @@ def shrunk(case, real):
 
     whole = {key: case[key] for key in ("version", "config", "objects", "pod")}
     whole["objects"] = list(map(without_noise, whole["objects"]))
-    if not by_real(whole):
+    if (again := replayed(whole)) is None:
+        return case
+    if not fault(again):
         return None
     # A replay takes seconds. Where the slow scheduler knows the answer, it stands in until the last one.
     if slow_scheduler.decide(case["objects"], case["admitted"], case["config"]) == case["real"]:
         small = cut(whole | {"pod": without_noise(case["admitted"])}, by_slow)
-        if by_real(small):
-            return replayed(small)
+        if (again := replayed(small)) and fault(again):
+            return again
     return replayed(cut(whole, by_real))
 
 
