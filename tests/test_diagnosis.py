@@ -208,6 +208,7 @@ SURPRISES = {
     ),
     "unknown-topology-key": (nodes(1), deployment("a", 2, affinity=apart("a", ZONE)), "2 of its pods share n1"),
     "daemon-set-skips-nodes": ([*nodes(1), GPU], daemon_set("a"), "leaves out gpu"),
+    "daemon-set-has-no-node": (nodes(1), daemon_set("a", nodeSelector={"os": "windows"}), "no node has os=windows"),
     "terms-are-alternatives": (
         nodes(3),
         daemon_set("a", affinity=terms(expression(HOST, "NotIn", "n1"), expression(HOST, "NotIn", "n2"))),

@@ -44,7 +44,7 @@ OFFERED = {
         0,
         "Correct v<2.5 to v<3",
     ),
-    "the fewest labels": (nodes(4), deployment("a", 2, cpu=3, nodeSelector={"x": "1"}), 1, "Label n1 and n2 with x=1"),
+    "the fewest labels": (nodes(4), deployment("a", 2, cpu=3, nodeSelector={"x": "1"}), 0, "Label n1 and n2 with x=1"),
     "a toleration": ([GPU], deployment("a"), 0, "Tolerate gpu=true:NoSchedule"),
     "the fewest uncordons": (nodes(3, cordoned=True), deployment("a", 2, cpu=3), 0, "Uncordon n1 and n2"),
     "nodeTaintsPolicy": (

@@ -35,6 +35,11 @@ def test_a_diagnosis_has_its_lines_and_the_event_is_unchanged():
     assert "\x1b" not in output
 
 
+def test_each_change_is_one_line_of_the_manifest():
+    assert "db.yaml:15: change this to disk: ssd\n" in cli("plan", *WEB[:3], "pending/db.yaml").stdout
+    assert "web.yaml:16: move this to preferredDuring" in cli("plan", *WEB).stdout
+
+
 @pytest.mark.parametrize("command", [["plan"], ["explain"], ["whatif", "restart", "web"]], ids=lambda words: words[0])
 def test_no_fixes(command):
     assert "each tried" in cli(*command, *WEB).stdout

@@ -169,9 +169,9 @@ def _look_ahead(simulation: Simulation, manifests: list[Document], pods: list[Po
                 trouble = (
                     "the rollout sticks"
                     if result.status == "stuck"
-                    else f"only {result.running:,} of {result.desired:,} run"
+                    else f"{result.running:,} of {result.desired:,} run"
                 )
-                text = f"One pod alone fits, but once the manifests are applied {trouble}. {result.diagnosis.cause}"
+                text = f"Alone it fits, but with all manifests applied, {trouble}. {result.diagnosis.cause}"
                 pod.notes.append(Note("not-all-replicas-fit", text, None, result.fixes))
 
 

@@ -42,7 +42,7 @@ def _title(workload: WorkloadResult) -> str:
 def headline(workload: WorkloadResult) -> str:
     title = _title(workload)
     if workload.ok:
-        return f"{title}: holds up the drain" if workload.diagnosis else f"{title}: runs, but not as you may expect"
+        return f"{title}: holds up the drain" if workload.diagnosis else _surprising(workload)
     if workload.status == "refused":
         return f"{title}: is refused" if workload.kind == "Pod" else f"{title}: its pods are refused"
     if workload.status == "stuck":
@@ -121,9 +121,12 @@ def _trouble(workload: WorkloadResult, beforehand: bool) -> list[str]:
     return heading(headline(workload), "red") + paragraphs(parts)
 
 
+def _surprising(workload: WorkloadResult) -> str:
+    return f"{_title(workload)}: {'runs, but not as you may expect' if workload.running else 'has no pods'}"
+
+
 def _surprises(workload: WorkloadResult) -> list[str]:
-    title = f"{_title(workload)}: runs, but not as you may expect"
-    return heading(title, "yellow") + paragraphs([note_text(note) for note in workload.notes])
+    return heading(_surprising(workload), "yellow") + paragraphs([note_text(note) for note in workload.notes])
 
 
 def trouble_notes(workload: WorkloadResult) -> list[str]:

@@ -104,7 +104,7 @@ def _clause(rule: Rule) -> str:
         case AffinityRule():
             return "that its pod affinity allows"
         case VolumeZoneRule():
-            return f"in {listed(rule.zones, last='or')}, where its volume {rule.volume.name} is"
+            return f"in the zone of its volume {rule.volume.name} ({listed(rule.zones, last='or')})"
         case VolumeRule():
             claim = rule.causes[0][1]
             return f"that can reach its {f'volume {claim.spec.volume_name}' if claim.bound else f'claim {claim.name}'}"
@@ -131,6 +131,8 @@ def _label(rule: LabelRule, scene: _Scene) -> str:
     values = domain_list(rule, expression.key, nodes.present)
     if not values:
         return f"it needs {wanted}, and no node has the label {expression.key}{_key_hint(expression.key, scene)}"
+    if expression.operator in ("NotIn", "DoesNotExist"):
+        return f"it needs {wanted}, which rules out every node"
     if numeric and all(parse_int64(value) is None for value in values):
         return f"it needs {wanted}, which compares integers, and the nodes have {some(values)}"
     if meant := meant_value(scene.cluster, expression):
@@ -162,8 +164,9 @@ def _resource(rule: ResourceRule, scene: _Scene) -> str:
     largest, most = int(rule.allocatable[scene.open].max()), int(rule.free[scene.open].max())
     if not largest:
         return f"{needs}, and no node{scene.clause} has any"
-    if most <= 0 < scene.size - 1 and largest >= rule.request:
-        return f"{needs}, and no node{scene.clause} has any left"
+    if most <= 0 and largest >= rule.request:
+        who = f"{scene.every} has none" if scene.size == 1 else f"no node{scene.clause} has any"
+        return f"{needs}, and {who} left"
     if scene.size == 1:
         has = f"{amount(resource, largest)} in all" if largest < rule.request else f"{amount(resource, most)} free"
         return f"{needs}, and {scene.every} has only {has}"
@@ -191,10 +194,9 @@ def _affinity(rule: AffinityRule, scene: _Scene) -> str:
         return f"{needs}, and those run in the namespace {some(sorted(unseen))}, where the term does not look"
     matching = [g for g in cluster.pods.select(first.selector, None) if selects(first, g, cluster, incoming=True)]
     waiting = [cluster.pods.by_key[key] for group in matching for key in group.members if key in cluster.pods.unbound]
-    if waiting := [each for each in waiting if each.key != scene.attempt.info.key]:
-        return (
-            f"{needs}, and {pod_list(waiting, rule.group.namespace)} {'is' if len(waiting) == 1 else 'are'} Pending too"
-        )
+    own = cluster.workload_of(scene.attempt.info.pod)
+    if others := sorted({cluster.workload_of(each.pod) for each in waiting[:50]} - {own}):
+        return f"{needs}, and {others[0][0]}/{others[0][2]} is Pending too: fix that first"
     return f"{needs}, and no such pod runs"
 
 

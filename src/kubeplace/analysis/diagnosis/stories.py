@@ -4,7 +4,7 @@ import numpy as np
 
 from kubeplace.analysis.places import domain_noun, plural, some, some_nodes
 from kubeplace.model.labels import HOSTNAME
-from kubeplace.model.quantity import approximate, format_units
+from kubeplace.model.quantity import approximate
 from kubeplace.model.selectors import describe, describe_term, parses
 from kubeplace.model.words import listed
 from kubeplace.scheduler.framework import Rule
@@ -60,7 +60,9 @@ def _shared_phrase(rule: Rule, mask: Mask, rows: list[int]) -> str | None:
     if isinstance(rule, TermsRule) and len(rule.terms) > 1:
         return f"meets none of the terms {listed([f'({describe_term(term)})' for term in rule.terms], 4)}"
     if isinstance(rule, ResourceRule) and rule.resource != "pods" and rule.allocatable[mask].any():
-        free, wanted = rule.free[mask], format_units(rule.resource, rule.request)
+        free, wanted = rule.free[mask], approximate(rule.resource, rule.request)
+        if free.max() <= 0:
+            return f"has no {amount(rule.resource, 0).partition(' ')[2]} left, and the pod needs {wanted}"
         most = "at most " * bool(free.min() != free.max())
         return f"has {most}{amount(rule.resource, int(free.max()))} free, and the pod needs {wanted}"
     if isinstance(rule, AffinityRule) and len(rule.terms) == 1 and (key := rule.terms[0].topology_key) != HOSTNAME:

@@ -81,17 +81,16 @@ def without_preemption(attempt: Attempt) -> str | None:
             failed = failures_without(attempt, lower, row)
             if not failed:
                 return None
-            if isinstance(failed[0], AffinityRule):
-                partners = selected(failed[0].terms, cluster)
-                needed = [each for each in lower if each.key in partners]
+            partners = selected(failed[0].terms, cluster) if isinstance(failed[0], AffinityRule) else {}
+            if (needed := [each for each in lower if each.key in partners]) and failed[0].passes_at(row):
                 return (
                     f"Preemption cannot help: {pod_list(needed, info.key[0])}, which its affinity needs, has a lower "
-                    f"priority ({max((each.shape.priority for each in needed), default=0):,} against {priority:,}), "
+                    f"priority ({max(each.shape.priority for each in needed):,} against {priority:,}), "
                     "and a node is tested with every lower-priority pod gone. With equal priorities it could preempt."
                 )
             if not tried:
                 node = cluster.nodes.by_row[row].name
-                reason = f"even with every lower-priority pod gone, {node} fails ({failed[0].reason_at(row)})"
+                reason = f"even with every lower-priority pod gone, {node} refuses it ({failed[0].reason_at(row)})"
             if (tried := tried + 1) == _NODES_TRIED:
                 return None
     return f"Preemption cannot help: {reason}."

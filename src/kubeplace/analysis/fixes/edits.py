@@ -34,13 +34,14 @@ class Rank(IntEnum):
     UNCORDON = 4
     TOLERATION = 5
     STRAY_RULE = 6
-    OWN_RULE = 7
-    NODE_LABEL = 8
-    SMALLER = 9
-    BUDGET = 10
-    OTHERS = 11
-    NEW_NODES = 12
-    DRASTIC = 13
+    NODE_LABEL = 7
+    OWN_RULE = 8
+    MADE_UP_LABEL = 9
+    SMALLER = 10
+    BUDGET = 11
+    OTHERS = 12
+    NEW_NODES = 13
+    DRASTIC = 14
 
 
 class NewNodes(NamedTuple):

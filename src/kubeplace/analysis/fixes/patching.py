@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -12,11 +12,13 @@ import msgspec
 from kubeplace.analysis.places import locate
 from kubeplace.analysis.results import Change
 from kubeplace.analysis.surprises.subject import REMOVE, Write, as_data
+from kubeplace.model.affinity import PREFERRED, REQUIRED
 from kubeplace.model.findings import Path
 from kubeplace.model.meta import Object
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.owners import id_of
 
+_Operation = tuple[str, Path, Any]
 _PLAIN = re.compile(r"[A-Za-z][-A-Za-z0-9_./]*|[0-9]+(m|[KMGT]i)")
 _NOT_STRINGS = frozenset({"true", "false", "yes", "no", "on", "off", "y", "n", "null"})
 
@@ -48,25 +50,10 @@ class Patch:
         return kubectl("patch", self._original, f"--type={kind}", "-p", json.dumps(body, separators=(",", ":")))
 
     def changes(self, cluster: Cluster) -> list[Change]:
-        found = []
-        for op, path, value in self._operations:
-            name = next(str(step) for step in reversed(path) if isinstance(step, str) and step != "-")
-            if op == "remove":
-                text = f"remove this entry of {name}" if isinstance(path[-1], int) else f"remove {name}"
-            elif path[-1] == "-":
-                text = f"add {_flow(value)} to {name}"
-            elif isinstance(path[-1], int):
-                text = f"change this entry of {name} to {_flow(value)}"
-            elif op == "add":
-                where = "to this entry" if isinstance(path[-2], int) else f"under {path[-2]}"
-                text = f"{where}, add {name}: {_flow(value)}"
-            else:
-                text = f"set {name}: {_flow(value)}"
-            if location := locate(cluster, id_of(self._original), path[:-1] if path[-1] == "-" else path):
-                found.append(Change(location, text))
-        return found
+        located = [(locate(cluster, id_of(self._original), path), text) for path, text in _in_words(self._operations)]
+        return [Change(location, text) for location, text in located if location]
 
-    def _write(self, path: Path, value: Any) -> tuple[str, Path, Any]:
+    def _write(self, path: Path, value: Any) -> _Operation:
         """Carry out one write. The operation that it gives back starts where the object's fields end."""
         parent: Any = self._data
         depth = 0
@@ -89,6 +76,40 @@ class Patch:
             path[: depth + 1],
             value,
         )
+
+
+def _in_words(operations: list[_Operation]) -> Iterator[tuple[Path, str]]:
+    """A rule that is made a preference, or a key that is respelt, takes two operations but is one change."""
+    preferences = [each for each in operations if each[0] == "add" and PREFERRED in f"{each[1][-2:]}{each[2]}"]
+    removals = [path for op, path, _ in operations if op == "remove"]
+    softened = [path for path in removals if REQUIRED in path or "nodeSelector" in path] if preferences else []
+    added = {path[:-1]: (path[-1], value) for op, path, value in operations if op == "add" and isinstance(value, str)}
+    respelt = {path[:-1] for path in removals if path[-2] in ("nodeSelector", "matchLabels") and path[:-1] in added}
+    for operation in operations:
+        op, path, value = operation
+        name = next(step for step in reversed(path) if isinstance(step, str) and step != "-")
+        if path[:-1] in respelt:
+            key, new = added[path[:-1]]
+            yield from [(path, f"change this to {key}: {_flow(new)}")] * (op == "remove")
+        elif path in softened:
+            into = "nodeAffinity's " * ("nodeSelector" in path)
+            yield path, f"move this to {into}{PREFERRED}, with weight: 100"
+        elif op == "remove":
+            yield path, f"remove this entry of {name}" if isinstance(path[-1], int) else f"remove {name}"
+        elif softened and operation in preferences:
+            continue
+        elif path[-1] == "-":
+            yield path[:-1], f"add {_flow(value)} to {name}"
+        elif isinstance(path[-1], int):
+            yield path, f"change this entry of {name} to {_flow(value)}"
+        elif op == "add":
+            parent = "the template's spec" if path[-3:-1] == ("template", "spec") else path[-2]
+            yield (
+                path,
+                f"{'to this entry' if isinstance(parent, int) else f'under {parent}'}, add {name}: {_flow(value)}",
+            )
+        else:
+            yield path, f"set {name}: {_flow(value)}"
 
 
 def _has(parent: Any, step: str | int) -> bool:

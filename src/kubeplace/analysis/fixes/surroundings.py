@@ -12,6 +12,7 @@ from kubeplace.analysis.fixes.edits import Candidate, Edit, NewNodes, Rank, in_s
 from kubeplace.analysis.fixes.own_rules import ROLE, softened
 from kubeplace.analysis.places import domain_noun, some
 from kubeplace.model.labels import HOSTNAME, ZONE
+from kubeplace.model.meta import Expression
 from kubeplace.model.pod import Pod
 from kubeplace.model.selectors import parses
 from kubeplace.model.words import count, listed
@@ -19,14 +20,14 @@ from kubeplace.model.workloads import Workload
 from kubeplace.scheduler.nodes import Mask
 from kubeplace.scheduler.owners import id_of
 from kubeplace.scheduler.plugins.inter_pod_affinity import AffinityRule, AntiAffinityRule, RepelledRule, selected
-from kubeplace.scheduler.plugins.node_affinity import LabelRule
+from kubeplace.scheduler.plugins.node_affinity import LabelRule, TermsRule
 from kubeplace.scheduler.plugins.node_unschedulable import CordonRule
 from kubeplace.scheduler.plugins.pod_topology_spread import SkewRule, TopologyKeyRule
 from kubeplace.scheduler.plugins.taint_toleration import TaintRule
 from kubeplace.scheduler.plugins.volume_restrictions import SingleWriterRule
 
 _MOST_NODES_CHANGED, _MOST_OTHERS, _MOST_ZONES = 20, 5, 12
-_FACTS = (ROLE, "kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/", "topology.kubernetes.io/")
+_FACTS = ("kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/", "topology.kubernetes.io/")
 """Labels that state what a node is. Writing one by hand would not make it so."""
 
 
@@ -36,23 +37,18 @@ def candidates(case: Case, barrier: Barrier) -> Iterator[Candidate]:
         case CordonRule() | TaintRule() if (barrier.failed & nodes.cordoned).any():
             if isinstance(rule, CordonRule) or rule.taints[0].key.endswith("/unschedulable"):
                 yield from _uncordon(case)
-        case LabelRule() if parses(rule.expression) and rule.expression.operator in ("In", "Exists"):
-            key = rule.expression.key
-            bare = case.opened_by(barrier) & ~nodes.domains(key).labelled
-            if bare.any() and not key.startswith(_FACTS) and not meant_key(case.cluster, key):
-                names, label = _first(case, bare), (key, next(iter(rule.expression.values), "true"))
-
-                def labelled(number: int) -> Edit:
-                    summary = f"Label {some(names[:number])} with {'='.join(label)}"
-                    return Edit(summary, "right only if the label is true there", labelled=names[:number], label=label)
-
-                yield Candidate(Rank.NODE_LABEL, labelled, min(len(names), max(case.workload.desired, 1)))
+        case LabelRule():
+            yield from _label(case, barrier, rule.expression)
+        case TermsRule():
+            simple = [term.match_expressions[0] for term in rule.terms if len(term.match_expressions) == 1]
+            yield from _label(case, barrier, simple[0]) if simple else ()
         case TopologyKeyRule() if (key := rule.spread.domains.key) != HOSTNAME and not meant_key(case.cluster, key):
             values, names = rule.spread.domains.values, nodes.names(barrier.failed)
             value = values[1] if len(values) > 1 and values[1] else f"{key.rpartition('/')[2]}-a"
             gives_up = f"{value} stands in for each node's real {domain_noun(key)}: with one value, nothing is spread"
             yield plain(
-                Rank.NODE_LABEL, Edit(f"Label {some(names)} with {key}", gives_up, labelled=names, label=(key, value))
+                Rank.MADE_UP_LABEL,
+                Edit(f"Label {some(names)} with {key}", gives_up, labelled=names, label=(key, value)),
             )
         case RepelledRule():
             yield from _soften_others(case, rule, case.opened_by(barrier))
@@ -63,6 +59,22 @@ def candidates(case: Case, barrier: Barrier) -> Iterator[Candidate]:
                 yield plain(
                     Rank.OTHERS, Edit(summary, f"{pod.name} restarts" * bool(pod.controller), moved=[id_of(pod)])
                 )
+
+
+def _label(case: Case, barrier: Barrier, expression: Expression) -> Iterator[Candidate]:
+    key, labelled = expression.key, case.cluster.nodes.domains(expression.key).labelled
+    is_fact = key.startswith(_FACTS) or (key.startswith(ROLE) and labelled.any())
+    if is_fact or not parses(expression) or expression.operator not in ("In", "Exists") or meant_key(case.cluster, key):
+        return
+    names = _first(case, case.opened_by(barrier) & ~labelled)
+    label = key, next(iter(expression.values), "" if key.startswith(ROLE) else "true")
+
+    def edit(number: int) -> Edit:
+        summary = f"Label {some(names[:number])} with {'='.join(label).rstrip('=')}"
+        return Edit(summary, "right only if the label is true there", labelled=names[:number], label=label)
+
+    if names:
+        yield Candidate(Rank.NODE_LABEL, edit, min(len(names), max(case.workload.desired, 1)))
 
 
 def _first(case: Case, mask: Mask) -> list[str]:

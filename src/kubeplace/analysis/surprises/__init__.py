@@ -6,7 +6,9 @@ from kubeplace.analysis.results import NodeDrainResult, WorkloadResult
 from kubeplace.analysis.surprises import crowding, preferences
 from kubeplace.analysis.surprises.subject import REMOVE, Remedy, Subject, Surprise
 from kubeplace.model.affinity import Affinity
+from kubeplace.model.findings import Path
 from kubeplace.model.pod import Pod
+from kubeplace.model.selectors import describe, equalities
 from kubeplace.model.taints import CORDON, covers
 from kubeplace.model.words import listed
 from kubeplace.model.workloads import Workload
@@ -31,9 +33,11 @@ def surprises(
 ) -> list[Surprise]:
     """Only what shows in where its pods are. What merely could go wrong is for `lint`."""
     obj = simulation.cluster.find(workload.id)
-    if not isinstance(obj, Pod | Workload) or not workload.nodes:
+    if not isinstance(obj, Pod | Workload):
         return []
     subject = Subject(simulation, obj)
+    if not workload.nodes:
+        return [_nowhere(subject)] if obj.kind == "DaemonSet" and len(simulation.cluster.nodes) else []
     found = [*_returned(subject, drains or ()), *crowding.shared(subject), *crowding.skewed(subject)]
     required = subject.spec.affinity.node_affinity.required
     skips = obj.kind == "DaemonSet" and workload.desired < simulation.cluster.nodes.wanted_by(subject.spec).sum()
@@ -42,6 +46,20 @@ def surprises(
 
         found += [*linted.skipped_nodes(subject), *linted.alternatives(subject)]
     return [*found, *preferences.outweighed(subject)]
+
+
+def _nowhere(subject: Subject) -> Surprise:
+    nodes, spec = subject.cluster.nodes, subject.spec
+    pairs = equalities(spec.node_selector)
+    path: Path
+    if nodes.wanted_by(spec).any():
+        why, path = "every node that it selects has a taint that it does not tolerate", ("tolerations",)
+    elif not nodes.meeting_all(pairs).any():
+        unmet = [pair for pair in pairs if not nodes.meeting(pair).any()][:1] or pairs
+        why, path = f"no node has {listed([describe(pair) for pair in unmet], 5)}", ("nodeSelector", unmet[0].key)
+    else:
+        why, path = "no node meets its required node affinity", ("affinity", "nodeAffinity")
+    return subject.surprise("daemon-set-has-no-node", f"It gets no pod at all: {why}.", path)
 
 
 def _returned(subject: Subject, drains: Sequence[NodeDrainResult]) -> Iterator[Surprise]:

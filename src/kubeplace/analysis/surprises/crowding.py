@@ -76,7 +76,9 @@ def _misses_own(subject: Subject, term: Term, written: PodAffinityTerm, path: Pa
 
 def _other_namespace(subject: Subject, term: Term, path: Path) -> Surprise | None:
     cluster = subject.cluster
-    if term.namespace_selector is not None:
+    # A selector that only excludes would match half of every other namespace.
+    named = term.selector is not None and any(each.operator == "In" for each in term.selector.expressions)
+    if term.namespace_selector is not None or not named:
         return None
     unseen = [g for g in cluster.pods.select(term.selector, None) if not selects(term, g, cluster, incoming=True)]
     domains = cluster.nodes.domains(term.topology_key)
