@@ -15,7 +15,8 @@ from kubeplace.model.workloads import Workload
 from kubeplace.scheduler.cycle import MODELLED_SCHEDULERS
 from kubeplace.simulation.loop import Simulation
 
-_WEBHOOKS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicyBinding")
+_WEBHOOKS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicy")
+_POD_RESOURCES = ("*", "pods", "deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
 _AUTOSCALERS = ("VerticalPodAutoscaler", "ScaledObject", "NodePool", "Provisioner")
 _POD_FIELDS = frozenset(
     {
@@ -101,13 +102,20 @@ def _other_objects(inputs: Inputs, simulation: Simulation) -> Iterator[str]:
     if "kube-system" in known and (absent := sorted(created - known)):
         yield f"the namespace {listed(absent)} is not in the cluster: kubectl apply fails unless it is created first"
     others = [each for each in (*inputs.snapshot, *inputs.manifests) if each.kind not in KINDS]
-    if webhooks := [each.name for each in others if each.kind in _WEBHOOKS]:
+    if webhooks := [each.name for each in others if each.kind in _WEBHOOKS and _sees_pods(each.data)]:
         yield f"admission webhooks are not modelled: {listed(webhooks)} may change or refuse pods"
     if scalers := [each.title for each in others if each.kind in _AUTOSCALERS]:
         yield f"autoscalers are not run: {listed(scalers)} may change requests, replicas or nodes"
     if makers := [each.title for each in inputs.manifests if _may_create_pods(each)]:
         what = count(len(makers), "custom resource")
         yield f"{what} may create pods that are not in this answer: {listed(makers)}"
+
+
+def _sees_pods(data: Any) -> bool:
+    """Whether any rule within names pods or something that creates them."""
+    if isinstance(data, dict) and isinstance(resources := data.get("resources"), list):
+        return any(str(each).partition("/")[0] in _POD_RESOURCES for each in resources)
+    return isinstance(data, dict | list) and any(map(_sees_pods, data.values() if isinstance(data, dict) else data))
 
 
 def _may_create_pods(document: Document) -> bool:

@@ -5,13 +5,13 @@ import click
 from kubeplace.analysis.capacity import capacity
 from kubeplace.analysis.lookup import references
 from kubeplace.cli import options
-from kubeplace.report.capacity import capacity_data, capacity_text
+from kubeplace.report.capacity import capacity_data, capacity_markdown, capacity_text
 
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="[TYPE/]NAME")
 @options.sources
-@options.output("wide", "json", "yaml")
+@options.output("wide", "json", "yaml", "markdown")
 def command(words: tuple[str, ...], sources: options.Sources, output: str) -> None:
     """Say how many more replicas fit under every rule, where, and what runs out.
 
@@ -27,6 +27,8 @@ def command(words: tuple[str, ...], sources: options.Sources, output: str) -> No
     result = capacity(sources.read(), names[0])
     if output in ("json", "yaml"):
         options.echo_data(capacity_data(result), output)
+    elif output == "markdown":
+        click.echo(capacity_markdown(result).encode())
     else:
         options.echo(capacity_text(result, wide=output == "wide"))
     sys.exit(0 if result.ok else 1)

@@ -42,8 +42,8 @@ def _stripped(data: dict[str, Any]) -> dict[str, Any]:
                 continue
         elif isinstance(value, list):
             value = [_stripped(item) if isinstance(item, dict) else item for item in value]
-            if key == "volumes":
-                value = [volume for volume in value if len(volume) > 1]
+            if key == "volumes" and not (value := [volume for volume in value if len(volume) > 1]):
+                continue
         if key != "resourceVersion":
             out[key] = value
     return out

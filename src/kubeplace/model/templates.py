@@ -1,6 +1,7 @@
 """Whether two pod templates are the same one, which decides if an apply starts a rollout."""
 
 import zlib
+from hashlib import blake2s
 from typing import Any
 
 import msgspec
@@ -11,7 +12,10 @@ from kubeplace.model.quantity import milli
 from kubeplace.model.workloads import RESTARTED_AT
 
 DIGEST = "kubeplace/template-digest"
-"""Stands in for a template's dropped fields. Like pod-template-hash it has 32 bits: too few to recover them from."""
+"""Stands in for a template's dropped fields. Like the pod-template-hash beside it, it is a 32-bit hash of the whole.
+
+Snapshots store it, so what `_canonical` makes of a template must never change.
+"""
 
 # What the API server fills into a template: writing one of these out changes nothing.
 _DEFAULTS: dict[str, tuple[object, ...]] = {
@@ -56,7 +60,7 @@ def with_digest(template: dict[str, Any]) -> dict[str, Any]:
     annotations = metadata.get("annotations", {}) if isinstance(metadata, dict) else None
     if not isinstance(annotations, dict) or DIGEST in annotations:
         return template
-    digest = f"{zlib.crc32(_encode(_canonical(template))):08x}"
+    digest = blake2s(_encode(_canonical(template)), digest_size=4).hexdigest()
     return {**template, "metadata": {**metadata, "annotations": {**annotations, DIGEST: digest}}}
 
 

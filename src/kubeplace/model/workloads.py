@@ -35,7 +35,7 @@ class ReplicatedSpec(WorkloadSpec, frozen=True):
 
     @property
     def wanted(self) -> int:
-        return 1 if self.replicas is None else self.replicas
+        return 1 if self.replicas is None else max(self.replicas, 0)
 
 
 class AppsObject(Object, frozen=True):
@@ -53,7 +53,7 @@ class ReplicationControllerSpec(Struct, frozen=True):
 
     @property
     def wanted(self) -> int:
-        return 1 if self.replicas is None else self.replicas
+        return 1 if self.replicas is None else max(self.replicas, 0)
 
 
 class ReplicationController(Object, frozen=True):

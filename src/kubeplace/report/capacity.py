@@ -12,9 +12,7 @@ _MOST_NODES = 8
 
 
 def capacity_text(capacity: Capacity, *, wide: bool = False) -> list[str]:
-    number = capacity.replicas
-    fits = f"{count(number, 'more replica')} fit{'s' * (number == 1)}" if number else "no more replicas fit"
-    lines: list[str] = [paint(f"{capacity.workload}: {fits}", "green" if number else "red", bold=True)]
+    lines: list[str] = [paint(_headline(capacity), "green" if capacity.ok else "red", bold=True)]
     if wide and capacity.nodes:
         lines += ["", *table([["NODE", "MORE"], *([name, f"{n:,}"] for name, n in capacity.nodes.items())], "  ")]
     elif len(capacity.nodes) > _MOST_NODES:
@@ -31,6 +29,24 @@ def capacity_text(capacity: Capacity, *, wide: bool = False) -> list[str]:
         lines += wrap(f"{where}{limit.nodes[0]} {limit.evidence}", "  - ", "    ")
     event = capacity.message.startswith("0/")
     return [*lines, "", *wrap("Event: " * event + capacity.message, "", "  "), *caveat_text(capacity.caveats)]
+
+
+def capacity_markdown(capacity: Capacity) -> str:
+    from kubeplace.report.brief import Brief, tables_of
+    from kubeplace.report.markdown import markdown
+
+    limits = [[each.what, listed(each.nodes), f"{each.nodes[0]} {each.evidence}"] for each in capacity.limits]
+    tables = tables_of("What stops the next one", [["limit", "on", "for example"], *limits])
+    for place, counts in (("zone", capacity.zones), ("node", capacity.nodes)):
+        tables += tables_of(f"By {place}", [[place, "more"], *([name, f"{n:,}"] for name, n in counts.items())])
+    summary = f"{_headline(capacity)}. {'' if limits else capacity.message}"
+    return markdown(Brief("capacity", capacity.ok, summary, [], tables, capacity.caveats))
+
+
+def _headline(capacity: Capacity) -> str:
+    number = capacity.replicas
+    fits = f"{count(number, 'more replica')} fit{'s' * (number == 1)}" if number else "no more replicas fit"
+    return f"{capacity.workload}: {fits}"
 
 
 def capacity_data(capacity: Capacity) -> dict[str, Any]:

@@ -31,6 +31,7 @@ from kubeplace.model.workloads import (
 from kubeplace.scheduler.owners import OwnerId, id_of
 from kubeplace.simulation import volumes
 from kubeplace.simulation.controllers import daemon_set, job, node_lifecycle, stateful_set
+from kubeplace.simulation.controllers.adoption import adopt_orphans
 from kubeplace.simulation.inference import template_of
 from kubeplace.simulation.merge import LAST_APPLIED, three_way
 from kubeplace.simulation.server import Server
@@ -59,7 +60,11 @@ def apply(server: Server, documents: Iterable[Document]) -> list[OwnerId]:
         server.cluster.sources[id_of(obj)] = document
         if isinstance(obj, Pod | Workload):
             applied[id_of(obj)] = None
-    return list(applied)
+    for id in applied:
+        if isinstance(owner := server.cluster.find(id), ReplicaSet | StatefulSet):
+            adopt_orphans(server.cluster, owner)
+    workloads = [server.cluster.workload_of(now) if (now := server.cluster.find(id)) else id for id in applied]
+    return list(dict.fromkeys(workloads))
 
 
 def create(server: Server, obj: Object) -> None:

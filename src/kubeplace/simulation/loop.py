@@ -26,6 +26,7 @@ from kubeplace.simulation.controllers import (
     replica_set,
     stateful_set,
 )
+from kubeplace.simulation.controllers.adoption import adopt_orphans
 from kubeplace.simulation.controllers.taint_eviction import TaintEviction
 from kubeplace.simulation.inference import infer_controllers
 from kubeplace.simulation.server import DISRUPTIONS, Server, seconds
@@ -87,6 +88,9 @@ class Simulation:
         for pod in cluster.all(Pod):
             if pod.metadata.deletion_timestamp:
                 server.delete(pod, "deleted")
+        adopters: list[ReplicaSet | StatefulSet] = [*cluster.all(ReplicaSet), *cluster.all(StatefulSet)]
+        for owner in adopters:
+            adopt_orphans(cluster, owner)
         for kind in _CONTROLLERS:
             self._dirty |= dict.fromkeys(map(id_of, cluster.all(kind)))
         self._nodes_changed = True
