@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -27,6 +26,15 @@ def with_password(each, password=PASSWORD):
     return each
 
 
+def gist(run):
+    """All but the made-up names of new pods, and the advice, which knows whether a default was written out."""
+    data = json.loads(run.stdout)
+    standing = ("kind", "name", "desired", "running", "pending", "status", "message", "nodes")
+    workloads = [[each[key] for key in standing] for each in data["workloads"]]
+    pods = [(each["workload"], each["node"], each["message"]) for each in data["pods"]]
+    return run.returncode, workloads, pods, data["caveats"]
+
+
 def test_a_plan_against_a_snapshot_is_the_plan_against_the_cluster(corner, tmp_path):
     corner.add_nodes(*nodes(3, "abc"))
     corner.start("scheduler")
@@ -42,9 +50,7 @@ def test_a_plan_against_a_snapshot_is_the_plan_against_the_cluster(corner, tmp_p
         arguments = (*arguments, "-n", corner.namespace, "-o", "json")
         live = corner.run(*arguments, input=input)
         saved = corner.run(*arguments, "-s", str(snapshot), account=None, input=input)
-        # The hash in a new pod's name is made up.
-        assert re.sub(r"web-\w{7}-", "", live.stdout) == re.sub(r"web-\w{7}-", "", saved.stdout)
-        assert live.returncode == saved.returncode
+        assert gist(live) == gist(saved)
         return json.loads(live.stdout)
 
     unchanged = answer("plan", "-f", "-", input=as_list(web, *others))
