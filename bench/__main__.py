@@ -16,10 +16,10 @@ from bench.runner import ROOT, Runner
 from bench.tables import Rows
 
 _COMPARISONS = {
-    "quick": [(500, "empty", 200), (500, "loaded", 200)],
-    "small": [(500, "empty", 500), (500, "loaded", 500)],
+    "quick": [(500, "empty", 100), (500, "loaded", 100)],
+    "small": [(500, "empty", 300), (500, "loaded", 300)],
     "large-empty": [(5000, "empty", 500)],
-    "large-loaded": [(5000, "loaded", 200)],
+    "large-loaded": [(5000, "loaded", 300)],
 }
 """Nodes, their state, and how many pods each side places."""
 _PARTS = [*_COMPARISONS, "engine", "targets", "growth", "awkward", "report"]

@@ -13,8 +13,9 @@ COMPARISON_KEY = """\
 Rates are pods a second, and the peer is kube-scheduler with no rate limit, under the better of two profiles: its
 default sampling, and scoring every node. Its timer is scheduling_algorithm_duration_seconds: filtering and scoring,
 without the API server. The engine's is the first scheduling loop of a fresh process: queue, filter and score every
-node, and bind in the index. Live is from when all pods exist to the last binding, on the same API server. plan is a
-whole process: start, read the cluster, place the same pods and print JSON."""
+node, and bind in the index. Live is from when all pods exist to the last binding, on the same API server, which
+runs at a lower priority than either scheduler. plan is a whole process: start, read the cluster, place the same pods
+and print JSON."""
 TENFOLD_KEY = """\
 Each is a whole `kubeplace plan -o json`. A ratio is the full size's cost over that of a tenth, on the same nodes. The
 net ratio is of CPU time, less that of a plan of the nodes alone; it is left out where little else is left."""
