@@ -10,6 +10,7 @@ from kubeplace.model.node import Node, NodeSpec, NodeStatus
 from kubeplace.model.pod import Pod
 from kubeplace.model.storage import CSINode
 from kubeplace.model.workloads import RESTARTED_AT, DaemonSet, Deployment, StatefulSet
+from kubeplace.scheduler.owners import OwnerId, id_of
 from kubeplace.simulation.apply import update
 from kubeplace.simulation.server import Server
 
@@ -26,18 +27,21 @@ def restart(server: Server, workload: Restartable) -> None:
     )
 
 
-def delete(server: Server, obj: Object) -> None:
+def delete(server: Server, obj: Object, above: tuple[OwnerId, ...] = ()) -> None:
     """`kubectl delete`, and the garbage collection that follows it."""
     cluster = server.cluster
     if isinstance(obj, Pod):
         server.delete(obj, "deleted")
         return
+    # Dependents go first, while their chain of owners can still tell which workload they are of.
+    above = (*above, id_of(obj))
+    for dependent in list(cluster.owned[obj].objects.values()):
+        if id_of(dependent) not in above:
+            delete(server, dependent, above)
     cluster.delete(obj)
     if isinstance(obj, Node):
         for key in sorted(cluster.pods.by_node.get(obj.name, ())):
             server.delete(cluster.pods.by_key[key].pod, "node lost")
-    for dependent in list(cluster.owned[obj].objects.values()):
-        delete(server, dependent)
 
 
 def add_nodes(server: Server, like: Node, number: int, labels: Labels | None = None) -> list[Node]:

@@ -17,6 +17,7 @@ from kubeplace.scheduler.owners import OwnerId, id_of
 from kubeplace.scheduler.pods import PodInfo
 from kubeplace.simulation import kubelet, volumes
 from kubeplace.simulation.admission import Forbidden, admit
+from kubeplace.simulation.successions import Successions
 
 Cause = Literal["scaled down", "updated", "evicted", "preempted", "tainted", "deleted", "node lost"]
 DISRUPTIONS = ("evicted", "preempted", "tainted", "deleted", "node lost")
@@ -49,6 +50,7 @@ class Server:
         self.scheduler, self.cluster = scheduler, scheduler.cluster
         self.serial = serial
         self.removals: list[Removal] = []
+        self.successions = Successions()
         self.refusals: dict[OwnerId, str] = {}
         """By workload: why its pods cannot be created or started."""
         self.caveats: dict[str, None] = {}
@@ -109,17 +111,22 @@ class Server:
                 return None
             pod = replace(pod, status=self._status_on(pod.spec.node_name))
         self.cluster.put(pod, like)
-        return self.cluster.pods.by_key[metadata.namespace, name]
+        info = self.cluster.pods.by_key[metadata.namespace, name]
+        self.successions.created(info)
+        return info
 
     def bind(self, info: PodInfo, node: str) -> None:
         pod = Pod(info.pod.metadata, replace(info.pod.spec, node_name=node), self._status_on(node))
         if self.cluster.features.binding_copies_topology and (found := self.cluster.node(node)):
             pod = pod.with_metadata(labels=pod.labels | {k: v for k, v in found.labels.items() if k in (ZONE, REGION)})
         self.cluster.put(pod, info)
+        self.successions.bound(info.key, node)
 
     def delete(self, pod: Pod, cause: Cause, detail: str = "") -> None:
         cluster = self.cluster
         if pod.active:
+            if cause in DISRUPTIONS:
+                self.successions.removed(len(self.removals), pod)
             self.removals.append(Removal(pod, cluster.workload_of(pod), cause, detail))
         node = cluster.node(pod.spec.node_name)
         if not node or not node.unreachable or pod.finished:
