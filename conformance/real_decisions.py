@@ -92,6 +92,8 @@ class RealScheduler:
         self._log = _Log(self._plane)
         flags = ("-v=10", "--logging-format=json", f"--feature-gates={gates}")
         self._plane.start(SCHEDULER, *flags, config=(config or {}) | _SETTINGS)
+        eventually(lambda: b"Handlers synced" in self._plane.log(SCHEDULER).read_bytes(), "kube-scheduler to start")
+        time.sleep(0.1)  # It does not wait for its caches of volumes and claims.
         for key, pod in self._cluster.items():
             if pod["kind"] == "Pod" and pod["status"].get("nominatedNodeName") and not pod["spec"].get("nodeName"):
                 # The scheduler notes a gated pod's nomination only when the pod changes.

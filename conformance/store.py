@@ -25,7 +25,7 @@ def address(obj, subresource=""):
     return path(KINDS[kind], namespace, name, subresource)
 
 
-def eventually(attempt, what, seconds=20):
+def eventually(attempt, what, seconds=60):
     """The first true value of `attempt`."""
     deadline = time.monotonic() + seconds
     while not (value := attempt()):
