@@ -50,6 +50,7 @@ _QUANTITY_MAPS = frozenset({"requests", "limits", "overhead"})
 _STRING_MAPS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels", "volumeAttributes"})
 _BOOKKEEPING = (POD_TEMPLATE_HASH, RESTARTED_AT, DIGEST)
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"  # rand.SafeEncodeString
+_PLACES = [len(_ALPHABET) ** power for power in range(7)]
 
 _encode = msgspec.json.Encoder(order="sorted").encode
 
@@ -85,11 +86,7 @@ def template_hash(template: PodTemplate, collisions: int = 0) -> str:
 
 
 def safe_encode(number: int, length: int) -> str:
-    text = ""
-    for _ in range(length):
-        number, digit = divmod(number, len(_ALPHABET))
-        text += _ALPHABET[digit]
-    return text
+    return "".join([_ALPHABET[number // place % 27] for place in _PLACES[:length]])
 
 
 def _marks(template: PodTemplate) -> tuple[str | None, str | None]:

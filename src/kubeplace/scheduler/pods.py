@@ -81,6 +81,8 @@ class PodIndex:
         self._groups: dict[object, LabelGroup] = {}
         self._by_label: dict[tuple[str, str] | None, dict[str, dict[LabelGroup, None]]] = {}
         self._usage: dict[str, Column] = {}
+        self._cells: list[tuple[str, Any]] = []
+        """The same columns as memoryviews, whose single items are three times quicker to reach."""
 
     def describe(self, pod: Pod, shape: Shape, pin: str) -> PodInfo:
         """The pod's record. Nothing is indexed until `replace` is called with it."""
@@ -106,7 +108,7 @@ class PodIndex:
         """Call with 1 after a node is added and with -1 before it is removed."""
         for column, used in self._usage.items():
             if len(used) < self._nodes.size:
-                self._usage[column] = np.append(used, 0.0)
+                self._keep(column, np.append(used, 0.0))
         for info in self.on(name):
             (self._place if delta > 0 else self._lift)(info, self._nodes.row_of[name])
 
@@ -127,7 +129,7 @@ class PodIndex:
                 amounts = (
                     [len(i.claims) for i in infos] if name == "claims" else [i.shape.usage.get(name, 0) for i in infos]
                 )
-                self._usage[name] = np.bincount(placed, np.array(amounts, float), self._nodes.size).astype(float)
+                self._keep(name, np.bincount(placed, np.array(amounts, float), self._nodes.size).astype(float))
             used = self._usage[column]
         return used
 
@@ -153,6 +155,10 @@ class PodIndex:
         """(pod, row, 1 or -1) for each place taken or left since then, or None if that is too long ago."""
         behind = self.clock - clock
         return self._log[len(self._log) - behind :] if behind <= len(self._log) else None
+
+    def _keep(self, column: str, used: Column) -> None:
+        self._usage[column] = used
+        self._cells = [(name, each.data) for name, each in self._usage.items()]
 
     def _enter(self, info: PodInfo) -> None:
         key, group, pod = info.key, info.group, info.pod
@@ -227,7 +233,7 @@ class PodIndex:
 
     def _count(self, info: PodInfo, row: int, delta: int) -> None:
         usage = info.shape.usage
-        for column, used in self._usage.items():
+        for column, used in self._cells:
             if amount := len(info.claims) if column == "claims" else usage.get(column):
                 used[row] += delta * amount
         self.priorities[info.shape.priority] += delta

@@ -3,10 +3,8 @@
 Upstream also retries every parked pod after five minutes, so a pod here wakes on any change that could help it.
 """
 
-import heapq
 from collections import deque
 from collections.abc import Hashable
-from itertools import count
 
 from kubeplace.model.meta import Key, Object
 from kubeplace.model.node import Node
@@ -51,9 +49,9 @@ class SchedulingQueue:
         self.folds = folds
         """Whether a new replica of a parked template joins it untried. A live pod must be tried, to get its event."""
         self._scheduler, self._cluster = scheduler, scheduler.cluster
-        self._heap: list[tuple[int, int, Key]] = []
+        self._active: dict[int, deque[Key]] = {}
+        """By priority."""
         self._queued: set[Key] = set()
-        self._arrivals = count()
         self._parked: dict[Hashable, _Parked] = {}
         self._waiting: dict[Hashable, dict[_Parked, None]] = {}
         self._attracted: SelectorIndex[tuple[_Parked, int]] = SelectorIndex()
@@ -62,15 +60,15 @@ class SchedulingQueue:
         self._epoch = self._cluster.epoch
 
     def __bool__(self) -> bool:
-        return bool(self._heap or self._followers)
+        return bool(self._active or self._followers)
 
     def add(self, key: Key, *, first: bool = False) -> None:
         """`first` puts it ahead of the others of its priority."""
         if key not in self._queued and key in self._cluster.pods.unbound:
             self._queued.add(key)
-            heapq.heappush(
-                self._heap, (-self._cluster.pods.by_key[key].shape.priority, -1 if first else next(self._arrivals), key)
-            )
+            priority = self._cluster.pods.by_key[key].shape.priority
+            line = self._active.get(priority) or self._active.setdefault(priority, deque())
+            (line.appendleft if first else line.append)(key)
 
     def pop(self) -> PodInfo | None:
         """The next pod to try. If it fits nowhere, call `park` before the next `pop`."""
@@ -78,9 +76,12 @@ class SchedulingQueue:
         while True:
             if self._followers and self._last in self._followers:
                 self._lead(self._followers.pop(self._last))
-            if not self._heap:
+            if not self._active:
                 return None
-            key = self._last = heapq.heappop(self._heap)[2]
+            priority = max(self._active)
+            key = self._last = self._active[priority].popleft()
+            if not self._active[priority]:
+                del self._active[priority]
             self._queued.remove(key)
             if key not in pods.unbound or self._scheduler.holds_back(info := pods.by_key[key]):
                 continue

@@ -212,8 +212,9 @@ class Simulation:
 
     def _observe(self, old: Object | None, new: Object | None) -> None:
         obj = new or old
-        if isinstance(obj, Pod):
-            self.originals.setdefault((obj.metadata.namespace, obj.metadata.name), old)  # type: ignore[arg-type]
+        if type(obj) is Pod:
+            metadata = obj.metadata
+            self.originals.setdefault((metadata.namespace, metadata.name), old)  # type: ignore[arg-type]
             if new and obj.spec.node_name in self.cluster.nodes.evicting:
                 self._taints.dirty[obj.spec.node_name] = None
         elif isinstance(obj, Node):

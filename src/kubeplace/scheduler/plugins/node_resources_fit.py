@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class ResourceRule(Rule):
         self.allocatable = cluster.nodes.allocatable(resource)
         self.free = self.allocatable - cluster.pods.usage(resource)
         self.mask = self.free >= float(request)
+        self._cells: Any = self.free.data
 
     def possible(self) -> Mask:
         return self.allocatable >= float(self.request)
@@ -43,9 +45,12 @@ class ResourceRule(Rule):
             return None
         return failed & ~self.possible()
 
+    def passes_at(self, row: int) -> bool:
+        return self._cells[row] >= self.request  # type: ignore[no-any-return]
+
     def update(self, other: PodInfo, row: int, delta: int) -> bool:
-        before = self.free.item(row)
-        after = self.free[row] = before - delta * other.shape.usage.get(self.resource, 0)
+        before = self._cells[row]
+        after = self._cells[row] = before - delta * other.shape.usage.get(self.resource, 0)
         if (before >= self.request) == (after >= self.request):
             return False
         self.mask[row] = after >= self.request

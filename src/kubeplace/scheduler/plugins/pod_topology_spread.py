@@ -74,7 +74,7 @@ class Spread:
         self.total += delta
         if self.by_node:
             self.counts[row] += delta
-        elif self.eligible[row]:
+        elif self.eligible.item(row):
             self.counts[self.domains.of_row[row]] += delta
         else:
             return False
@@ -170,7 +170,12 @@ class _SpreadScorer(Scorer):
         raw = scored.pick(self._raw())
         np.floor(raw, raw)
         low, high = smallest(raw), largest(raw)
-        scores: Scores = MAX_SCORE if low == high else np.floor((high + low - raw) * MAX_SCORE / high)
+        scores: Scores = MAX_SCORE
+        if low != high:
+            np.subtract(high + low, raw, raw)
+            raw *= MAX_SCORE
+            raw /= high
+            scores = np.floor(raw, raw)
         if scored is feasible:
             return scores
         padded = np.zeros(len(feasible.mask))
