@@ -36,16 +36,23 @@ class Contender:
     connect: Callable[[], HTTPConnection]
     timer: str
     """The histogram of the time that it takes to choose a node."""
+    _trials: int = 0
 
     def trial(self, apps: list[App], scheduler_name: str) -> tuple[Data, dict[str, str]]:
         """What placing these pods cost, and where each went. They are deleted afterwards."""
         client, pods = self.plane.client, [pod for app in apps for pod in app.waiting(schedulerName=scheduler_name)]
+        # Controllers do not reuse names, and a scheduler may still remember the last trial's pods by theirs.
+        self._trials += 1
+        for pod in pods:
+            pod["metadata"]["name"] += f"t{self._trials}"
         before = self._timed()
         self._await_quiet()
         # Creating pods is slower than placing them, so the scheduler is held until all are there.
         self.process.send_signal(signal.SIGSTOP)
+        # Its threads run on until the kernel reports the stop.
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         created = _in_parallel(lambda pod: client.create(_PODS, pod), pods)
-        version = max((msgspec.json.decode(each)["metadata"]["resourceVersion"] for each in created), key=int)
+        version = min((msgspec.json.decode(each)["metadata"]["resourceVersion"] for each in created), key=int)
         start, cpu = time.perf_counter(), _cpu_seconds(self.process)
         self.process.send_signal(signal.SIGCONT)
         nodes = self._bindings(version, len(pods))
@@ -65,9 +72,10 @@ class Contender:
 
     def _bindings(self, version: str, wanted: int) -> dict[str, str]:
         nodes: dict[str, str] = {}
-        deadline = time.monotonic() + _PATIENCE
-        while time.monotonic() < deadline:
-            for event in self.plane.client.watch(_PODS, version, 30):
+        earlier = -1
+        while len(nodes) > earlier:  # A whole watch without a binding means that the rest are stuck.
+            earlier = len(nodes)
+            for event in self.plane.client.watch(_PODS, version, 15):
                 pod = msgspec.json.decode(event.object)
                 version = pod["metadata"]["resourceVersion"]
                 if node := pod.get("spec", {}).get("nodeName"):
