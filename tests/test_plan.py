@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from kubeplace.analysis.plan import plan
 from kubeplace.model.findings import InputError
 from tests.builders import (
     HOST,
@@ -12,6 +13,7 @@ from tests.builders import (
     container,
     daemon_set,
     deployment,
+    inputs,
     job,
     near,
     node,
@@ -201,6 +203,12 @@ def as_applied(manifest, **live):
 def test_apply_keeps_what_others_patched_in_and_drops_what_it_wrote_itself():
     live = as_applied(deployment("web", 2, **NOWHERE), tolerations=[{"key": "a", "operator": "Exists"}])
     assert counts(planned([node("n1", taints=["a:NoSchedule"]), live], deployment("web", 2))) == ("running", 2, 0)
+
+
+def test_earlier_runs_leave_no_trace_on_the_last():
+    live = as_applied(deployment("web", 2), tolerations=[{"key": "a", "operator": "Exists"}])
+    outcome = plan(inputs([node("n1", taints=["a:NoSchedule"]), live], [deployment("web", 2)]), runs=3)
+    assert (counts(outcome), outcome.removed, outcome.failed_runs) == (("running", 2, 0), [], 0)
 
 
 def test_dropping_replicas_that_were_applied_resets_them_as_kubectl_does():

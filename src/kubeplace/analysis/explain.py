@@ -112,7 +112,7 @@ def explain(
         subjects = [obj for obj in subjects if inputs.manifests or namespace in (None, obj.namespace)]
         subjects = [obj for obj in subjects if selector is None or selector.matches(_pod_labels(obj))]
     sources = cluster.sources
-    cluster.sources = sources | {id_of(each.object): each for each in workloads if each.object}
+    cluster.sources = {**sources, **{id_of(each.object): each for each in workloads if each.object}}
     new = set(map(id, written))
     pods, known = [], dict[Hashable, PodExplanation]()
     for obj in subjects:

@@ -1,7 +1,7 @@
 """A cluster's objects, the indexes over them, and the undo that lets a change be tried."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections import ChainMap, Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, MutableMapping
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
@@ -38,7 +38,7 @@ class Cluster:
         self.shapes = Shapes(self.features)
         self.volumes_by_claim: dict[Key | None, dict[str, PersistentVolume]] = {}
         """By their claimRef; under None, those without one."""
-        self.sources: dict[OwnerId, Document] = {}
+        self.sources: MutableMapping[OwnerId, Document] = {}
         """Where objects were last written, by `id_of`."""
         self.watchers: list[Watcher] = []
         """Called with (old, new) after each change, but not while one is undone."""
@@ -121,16 +121,16 @@ class Cluster:
     @contextmanager
     def trial(self) -> Iterator[None]:
         """Undo, on leaving, every change made inside. Trials nest. Watchers from outside hear nothing of them."""
-        outer, watchers = self._journal, self.watchers
+        outer, watchers, sources = self._journal, self.watchers, self.sources
         journal = self._journal = []
-        self.watchers = []
+        self.watchers, self.sources = [], ChainMap({}, sources)
         try:
             yield
         finally:
             self._journal, self.watchers = None, []
             for old, new, info in reversed(journal):
                 self._change(new, old, info)
-            self._journal, self.watchers = outer, watchers
+            self._journal, self.watchers, self.sources = outer, watchers, sources
 
     def _change(self, old: Object | None, new: Object | None, like: PodInfo | None) -> None:
         obj = new or old
