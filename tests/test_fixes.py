@@ -106,6 +106,23 @@ def test_the_search_leaves_the_cluster_as_it_was():
     assert sorted(map(json.dumps, saved(searched))) == sorted(map(json.dumps, saved(unsearched)))
 
 
+@pytest.mark.parametrize("units", range(20, 250, 23))
+def test_a_search_that_is_cut_short_leaves_it_so_too(units):
+    outcome = planned([*nodes(2), GPU], deployment("a", 3, affinity=apart("a")))
+    before = sorted(map(json.dumps, saved(outcome)))
+    found = find_fixes(outcome._simulation, None, ("Deployment", "default", "a"), Budget(units))
+    assert "to keep this quick" in found.note
+    assert sorted(map(json.dumps, saved(outcome))) == before
+
+
+def test_going_back_before_an_action_leaves_its_result():
+    given = inputs(nodes(2), [deployment("a", 2, cpu=3)])
+    loss = whatif.outage(whatif.Nodes(["n1"]), removed=True)
+    searched, unsearched = (whatif.whatif(given, loss, fixes=fixes) for fixes in (True, False))
+    assert "Add 1 node like n2" in [fix.summary for fix in result_of(searched, "a").fixes]
+    assert sorted(map(json.dumps, saved(searched))) == sorted(map(json.dumps, saved(unsearched)))
+
+
 def test_a_fix_that_harms_another_workload_is_not_offered():
     def summaries(*others):
         outcome = planned([GPU, priority_class("vip", 10), *others], deployment("a", cpu=3, priorityClassName="vip"))

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 import pytest
 
+from kubeplace.analysis import whatif
 from kubeplace.analysis.explain import explain
 from kubeplace.report import terminal
 from kubeplace.report.explain import explanation_text
 from kubeplace.report.outcome import outcome_text
-from tests.builders import apart, cli, deployment, inputs, node, nodes, planned, pod, saved
+from tests.builders import after, apart, cli, daemon_set, deployment, inputs, node, nodes, planned, pod, saved
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 WEB = ("-s", "pending/cluster.yaml", "-f", "pending/web.yaml")
@@ -54,6 +55,11 @@ def test_only_commands_pass_the_edge_of_a_narrow_terminal(monkeypatch):
     outcome = planned([node(f"a-long-node-name-{i}") for i in range(3)], deployment("a", 4, affinity=apart("a")))
     too_long = [line for line in text(outcome_text(outcome)).splitlines() if len(line) > terminal.width()]
     assert {line.split()[0] for line in too_long} == {"kubectl"}
+
+
+def test_a_pod_that_only_turns_unready_is_not_counted_as_placed():
+    outcome = after(whatif.outage(whatif.Nodes(["n1"])), nodes(2), daemon_set("a"))
+    assert outcome.placed == 0
 
 
 def test_no_color(monkeypatch):

@@ -113,7 +113,10 @@ def play(simulation: Simulation, action: Action, *, everything: bool = True) -> 
         workloads, list(pods.values()), removed, [], played.description, played.drains, _simulation=simulation
     )
     outcome._before = nodes, changed
-    outcome.placed = sum(key in changed and pod.node is not None for key, pod in pods.items())
+    outcome.placed = sum(
+        pod.node is not None and key in changed and _is_new(changed[key], cluster.get(Pod, *key))
+        for key, pod in pods.items()
+    )
     return outcome
 
 

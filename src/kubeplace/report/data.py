@@ -53,7 +53,7 @@ def _workload(workload: WorkloadResult) -> dict[str, Any]:
         "affected": workload.affected,
         "nodes": workload.nodes,
     }
-    if workload.diagnosis or workload.notes or workload.fixes_note:
+    if not workload.ok or workload.diagnosis or workload.notes:
         data |= _advice(workload)
     if rollout := workload.rollout:
         data["rollout"] = {

@@ -12,7 +12,7 @@ from kubeplace.scheduler.plugins.inter_pod_affinity import AffinityRule, selecte
 from kubeplace.scheduler.plugins.volume_binding import UNBOUND_IMMEDIATE, is_delayed
 from kubeplace.scheduler.preemption import failures_without, lower_priority_pods
 
-_NODES_TRIED = 20
+_NODES_TRIED, _NODES_LOOKED_AT = 20, 200
 
 
 def rejected(attempt: Attempt, rejection: Rejection) -> str:
@@ -66,7 +66,8 @@ def without_preemption(attempt: Attempt) -> str | None:
     """None where nobody would expect preemption, or where it may well work."""
     cluster, info = attempt.cluster, attempt.info
     priority = info.shape.priority
-    if priority <= 0 and not any(n and other < priority for other, n in cluster.pods.priorities.items()):
+    outranks = any(pods and other < priority for other, pods in cluster.pods.priorities.items())
+    if priority <= 0 and not outranks:
         return None
     if info.pod.spec.preemption_policy == "Never":
         return "It does not preempt other pods, because its preemptionPolicy is Never."
@@ -76,7 +77,9 @@ def without_preemption(attempt: Attempt) -> str | None:
         return "Preemption cannot help: evicting pods changes none of this."
     reason = f"no pod on {some_nodes(cluster, resolvable)} has a priority below its {priority:,}"
     tried = 0
-    for row in rows:
+    for position, row in enumerate(rows if outranks else ()):
+        if position == _NODES_LOOKED_AT:
+            return None
         if lower := lower_priority_pods(attempt, row):
             failed = failures_without(attempt, lower, row)
             if not failed:

@@ -73,7 +73,7 @@ class _Search:
 
     def _note(self) -> str:
         if self._untried:
-            untried = listed([f'"{summary}"' for summary in dict.fromkeys(self._untried)])
+            untried = listed(list(dict.fromkeys(self._untried)))
             return f"{'' if self._found else 'No fix found. '}Not tried, to keep this quick: {untried}."
         if self._found:
             return ""
@@ -89,9 +89,9 @@ class _Search:
         try:
             verdict = self._smallest(before, last, shortfall)
         except TooMuchWork:
-            self._untried += [last.sized(1).summary if last.rank != Rank.NEW_NODES else "Add nodes"] * (
-                not earlier or not self._found
-            )
+            lead = earlier[0] if earlier else last
+            summary = "Add nodes" if lead.rank == Rank.NEW_NODES else lead.sized(1).summary
+            self._untried.append(f'"{summary}"' + " with a second change" * bool(earlier))
             return Verdict()
         self._tried += 1
         if verdict.fix:
