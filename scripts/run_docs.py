@@ -62,10 +62,11 @@ def run(text: str) -> list[Example]:
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         # No example can fall back on the reader's own cluster.
         environment = os.environ | {"PATH": path, "KUBECONFIG": str(Path(folder, "no-kubeconfig"))}
+        here = Path(folder)
         for command, span in _commands(text):
             done = subprocess.run(
                 ["bash", "-c", f"(exit {status}); {command}"],  # So that `echo $?` works.
-                cwd=folder,
+                cwd=here,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -76,6 +77,8 @@ def run(text: str) -> list[Example]:
             if "Traceback (most recent call last)" in done.stdout:
                 raise RuntimeError(f"$ {command}\n{done.stdout}")
             status = done.returncode
+            if moved := re.fullmatch(r"cd (\S+)", command):
+                here /= moved[1]
             examples.append(Example(command, span, text[slice(*span)].splitlines(), done.stdout.splitlines()))
     return examples
 

@@ -1,11 +1,17 @@
 """The manual is true: its examples print what it shows, and its links lead somewhere."""
 
+import json
 import re
 
 import pytest
+from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
-from scripts.run_docs import PAGES, run, updated
+import kubeplace
+from kubeplace.analysis.check import RULES, SCENARIOS
+from kubeplace.cli.main import COMMANDS, main
+from scripts.run_docs import PAGES, ROOT, run, updated
+from tests.builders import deployment, nodes, pod, write
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -41,6 +47,85 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def code_words(name):
+    return set(re.findall(r"`(\w[\w-]*)[`(]", (ROOT / "docs" / name).read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("reference.md", COMMANDS), ("check.md", [*SCENARIOS, *RULES]), ("python.md", kubeplace.__all__)],
+)
+def test_a_page_lists_all_that_there_is(name, words):
+    assert set(words) - code_words(name) == set()
+
+
+def keys(data, under=""):
+    if isinstance(data, list):
+        return {key for item in data for key in keys(item)}
+    if not isinstance(data, dict):
+        return set()
+    by_name = under in ("nodes", "zones", "scores", "scenarios")
+    return {key for name, value in data.items() for key in keys(value, name) | (set() if by_name else {name})}
+
+
+@pytest.fixture
+def preempting(tmp_path):
+    """A full node, and a workload that may push its pod out."""
+    cluster = write(tmp_path / "full.json", *nodes(1), pod("low", "n1", cpu=4, priority=0))
+    urgent = deployment("urgent", 1, cpu=4, priorityClassName="system-cluster-critical")
+    return str(cluster), str(write(tmp_path / "urgent.json", urgent))
+
+
+def test_the_json_page_has_every_key_and_no_other(monkeypatch, preempting):
+    monkeypatch.chdir(ROOT / "examples")
+    commands = [
+        "plan -s pending/cluster.yaml -f pending/web.yaml -f pending/cache.yaml --runs 2 --explain web",
+        "whatif restart gateway -s cluster.yaml -f check/fragile.yaml",
+        "whatif drain --all -s cluster.yaml -f check/fragile.yaml",
+        "whatif outage node-1 -s cluster.yaml -f shop.yaml",
+        "explain -s {} -f {}",
+        "lint lint/mistakes.yaml",
+        "check -s cluster.yaml -f check/fragile.yaml",
+        "capacity web -s cluster.yaml -f shop.yaml",
+        "audit -s audit/cluster.yaml",
+    ]
+    printed = set()
+    for command in commands:
+        files = iter(preempting)
+        words = [next(files) if word == "{}" else word for word in command.split()]
+        printed |= keys(json.loads(CliRunner().invoke(main, [*words, "-o", "json"]).stdout))
+    assert printed == code_words("json.md") - {*COMMANDS, "List"}
+
+
+def test_the_promised_python_fields_exist(monkeypatch, preempting):
+    monkeypatch.chdir(ROOT / "examples")
+    stuck = "pending/cluster.yaml", "pending/web.yaml"
+    results = {
+        "Document": kubeplace.load("shop.yaml"),
+        "Outcome": [kubeplace.plan(*stuck), kubeplace.plan(*preempting)],
+        "Explanation": [kubeplace.explain(*stuck)],
+        "Check": [kubeplace.check(*stuck, fixes=False)],
+        "Audit": [kubeplace.audit("audit/cluster.yaml")],
+        "Finding": kubeplace.lint("lint/mistakes.yaml"),
+        "InputError": [kubeplace.InputError("no answer")],
+    }
+    rows = re.findall(r"(?m)^\| `([A-Z][\w.]+)` \| (.*) \|$", (ROOT / "docs/python.md").read_text(encoding="utf-8"))
+    assert {path.partition(".")[0] for path, _ in rows} == set(results)
+    for path, fields in rows:
+        name, *steps = path.split(".")
+        found = results[name]
+        for step in steps:
+            values = [value for each in found if (value := getattr(each, step))]
+            found = [item for value in values for item in (value if isinstance(value, list) else [value])]
+        assert [field for field in re.findall(r"\w+", fields) if not hasattr(found[0], field)] == [], path
+
+
+@pytest.mark.parametrize(("shell", "word"), [("bash", "2"), ("zsh", "2"), ("fish", "dr")])
+def test_completion(shell, word):
+    typed = {"_KUBEPLACE_COMPLETE": f"{shell}_complete", "COMP_WORDS": "kubeplace whatif dr", "COMP_CWORD": word}
+    assert re.match(r"plain\Wdrain\b", CliRunner().invoke(main, prog_name="kubeplace", env=typed).stdout)
 
 
 FIVE = "$ printf '%s\\n' alpha bravo charlie delta echo\n"
