@@ -17,6 +17,7 @@ from tests.builders import (
     nodes,
     planned,
     pod,
+    priority_class,
     result_of,
     saved,
     spread,
@@ -262,3 +263,33 @@ def test_an_unknown_name_gets_the_nearest(action, message):
     with pytest.raises(InputError) as raised:
         after(action, [node("n1", zone="a"), deployment("web")])
     assert str(raised.value) == message
+
+
+def without(snapshot, *kinds):
+    return [each for each in snapshot if each["kind"] not in kinds]
+
+
+def test_a_class_that_the_snapshot_leaves_out_is_read_off_the_pods():
+    snapshot = on_n1(priority_class("high", 7), deployment("web", priorityClassName="high"))
+    assert state(after(drain("n1"), without(snapshot, "PriorityClass"))) == ("running", 1, 0)
+
+
+def test_volumes_that_it_leaves_out_are_said_to_be():
+    snapshot = on_n1(storage_class(), stateful_set("web", claims=True))
+    assert after(drain("n1"), snapshot).caveats == []
+    assert "holds no PersistentVolumes" in after(drain("n1"), without(snapshot, "PersistentVolume")).caveats[0]
+
+
+def test_deleting_a_workload_is_no_trouble():
+    outcome = after(whatif.delete(["deploy/web"], "default"), [*nodes(1), deployment("web", 2)])
+    assert (outcome.ok, outcome.workloads, {each.workload for each in outcome.removed}) == (
+        True,
+        [],
+        {"Deployment/web"},
+    )
+
+
+def test_a_pod_that_moves_twice_has_each_move_told():
+    outcome = after(drain("n1", "n2", rolling=True), on_n1(deployment("web"), stateful_set("db")))
+    moves = [(each.node, each.replacement.node) for each in outcome.removed]
+    assert moves == [("n1", "n2")] * 2 + [("n2", "n1")] * 2

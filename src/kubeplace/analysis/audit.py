@@ -45,6 +45,10 @@ class Audit:
     caveats: list[str]
     _cluster: Cluster = field(repr=False, compare=False)
 
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity == "info" for finding in self.findings)
+
 
 def audit(inputs: Inputs, namespace: str | None = None, selector: Selector | None = None) -> Audit:
     """Judge the running pods as they stand or, if there are manifests, as they would once those are applied."""

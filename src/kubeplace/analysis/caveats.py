@@ -35,7 +35,13 @@ _POD_FIELDS = frozenset(
 
 def caveats(inputs: Inputs, simulation: Simulation) -> list[str]:
     found = [*inputs.caveats, *simulation.scheduler.config.caveats, *simulation.server.caveats]
-    found += [*_version(inputs), *_nodes(simulation), *_pods(inputs, simulation), *_other_objects(inputs, simulation)]
+    found += [
+        *_version(inputs),
+        *_nodes(simulation),
+        *_pods(inputs, simulation),
+        *_storage(inputs, simulation),
+        *_other_objects(inputs, simulation),
+    ]
     return list(dict.fromkeys(found))
 
 
@@ -86,6 +92,21 @@ def _pods(inputs: Inputs, simulation: Simulation) -> Iterator[str]:
         gone = {removal.workload[0] for removal in simulation.server.removals}
         if hit := [kind for kind in custom if kind in gone]:
             yield f"the controller of {listed(hit)} is not modelled: it may replace the pods that were removed"
+
+
+def _storage(inputs: Inputs, simulation: Simulation) -> Iterator[str]:
+    """A running pod proves that its claims and their volumes exist, so if they are absent the snapshot is partial."""
+    cluster = simulation.cluster
+    if not any(cluster.pods.by_key[key].claims for key in cluster.pods.unbound):
+        return
+    kinds = {each.kind for each in inputs.snapshot}
+    pods = (obj for each in inputs.snapshot if isinstance(obj := each.object, Pod) and obj.spec.node_name)
+    missing = [kind for kind in ("PersistentVolumeClaim", "PersistentVolume") if kind not in kinds]
+    if missing and any(pod.claim_name(volume) for pod in pods for volume in pod.spec.volumes):
+        yield (
+            f"running pods mount claims, but the snapshot holds no {missing[0]}s, so a pod may be Pending for that "
+            "alone: add `kubectl get pvc,pv,storageclass -A -o json`"
+        )
 
 
 def _other_objects(inputs: Inputs, simulation: Simulation) -> Iterator[str]:

@@ -19,6 +19,7 @@ from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.owners import OwnerId, id_of
 from kubeplace.scheduler.profile import SchedulerConfig
 from kubeplace.simulation.admission import as_stored
+from kubeplace.simulation.inference import infer_classes
 from kubeplace.simulation.loop import Simulation
 
 SKETCHED = "kubeplace/sketched"
@@ -71,6 +72,7 @@ class Inputs:
                 obj = obj.with_metadata(name=f"{obj.metadata.generate_name}{len(cluster.sources)}")
             cluster.put(obj)
             cluster.sources[id_of(obj)] = document
+        infer_classes(cluster)
         return cluster
 
     def simulation(self) -> Simulation:

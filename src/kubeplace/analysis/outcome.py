@@ -1,6 +1,6 @@
 """Runs an action on a snapshot, and sums up what came of it."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -101,14 +101,14 @@ def play(simulation: Simulation, action: Action, *, everything: bool = True) -> 
             message = messages.of(after) if messages and not after.spec.node_name else None
             pods[key] = PodResult(*after.key, f"{kind}/{name}", after.spec.node_name or None, message)
 
-    removed = [
-        RemovedPod(*pod.key, f"{workload[0]}/{workload[2]}", pod.spec.node_name or None, cause, detail)
-        for pod, workload, cause, detail in removals
-    ]
-    _pair(
-        removed,
-        [pod for key, pod in pods.items() if key in changed and _is_new(changed[key], cluster.get(Pod, *key), True)],
-    )
+    removed = []
+    for number, (pod, workload, cause, detail) in enumerate(removals, first_removal):
+        title, replacement = f"{workload[0]}/{workload[2]}", None
+        if successor := server.successions.by_removal.get(number):
+            last = pods.get((pod.namespace, successor.name))
+            message = last.message if last and not successor.node else None
+            replacement = PodResult(pod.namespace, successor.name, title, successor.node or None, message)
+        removed.append(RemovedPod(*pod.key, title, pod.spec.node_name or None, cause, detail, replacement))
     outcome = Outcome(
         workloads, list(pods.values()), removed, [], played.description, played.drains, _simulation=simulation
     )
@@ -146,24 +146,11 @@ def _survives(result: WorkloadResult, deleted_on_purpose: bool) -> bool:
     return not result.ok or bool(result.running or result.pending)
 
 
-def _is_new(before: Pod | None, after: Pod | None, recreated_only: bool = False) -> bool:
+def _is_new(before: Pod | None, after: Pod | None) -> bool:
     if before is None or after is None:
         return after is not None
     recreated = before.metadata.creation_timestamp != after.metadata.creation_timestamp
-    return recreated or (not recreated_only and before.spec.node_name != after.spec.node_name)
-
-
-def _pair(removed: list[RemovedPod], created: list[PodResult]) -> None:
-    """A StatefulSet's pod is replaced under its own name, and any other by the next new pod of its workload."""
-    by_name = {(pod.namespace, pod.name): pod for pod in created}
-    own_names = {(pod.namespace, pod.name) for pod in removed}
-    queues: dict[tuple[str, str], deque[PodResult]] = {}
-    for key, pod in by_name.items():
-        if key not in own_names:
-            queues.setdefault((pod.namespace, pod.workload), deque()).append(pod)
-    for each in removed:
-        queue = queues.get((each.namespace, each.workload))
-        each.replacement = by_name.get((each.namespace, each.name)) or (queue.popleft() if queue else None)
+    return recreated or before.spec.node_name != after.spec.node_name
 
 
 def _add_ranges(outcome: Outcome, runs: list[Outcome]) -> None:

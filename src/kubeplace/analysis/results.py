@@ -103,6 +103,7 @@ class WorkloadResult:
     serving: int
     """Of those running, the ones that are Ready."""
     nodes: dict[str, int]
+    """How many it has on each node, unreachable ones aside."""
     status: Status
     """`refused`: its pods cannot be created. `down`: it lacks serving pods though none is Pending."""
     message: str | None = None

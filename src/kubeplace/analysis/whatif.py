@@ -76,7 +76,7 @@ def label(nodes: Nodes, edits: Sequence[str]) -> Action:
         labels = {key: value for key, value in node.labels.items() if key not in removed}
         simulation.cluster.put(node.with_metadata(labels=labels | added))
 
-    return _on_each(nodes, change, f"label {' '.join(edits)} on")
+    return _on_each(nodes, change, f"label change {' '.join(edits)} on")
 
 
 def taint(nodes: Nodes, edits: Sequence[str]) -> Action:
@@ -98,7 +98,7 @@ def taint(nodes: Nodes, edits: Sequence[str]) -> Action:
         kept = [each for each in node.spec.taints if dropped.isdisjoint({(each.key, each.effect), (each.key, "")})]
         simulation.cluster.put(node_lifecycle.with_taints(node.with_spec(taints=(*added, *kept))))
 
-    return _on_each(nodes, change, f"taint {' '.join(edits)} on")
+    return _on_each(nodes, change, f"taint change {' '.join(edits)} on")
 
 
 def scale(references: Sequence[str], replicas: int, namespace: str) -> Action:

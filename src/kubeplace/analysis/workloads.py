@@ -68,6 +68,8 @@ def standing(simulation: Simulation, id: OwnerId, messages: Messages | None = No
     obj, pods = cluster.find(id), pods_of(cluster, id)
     nodes = Counter([pod.spec.node_name for pod in pods])
     pending = nodes.pop("", 0)
+    for name in nodes.keys() & cluster.nodes.unreachable:
+        del nodes[name]
     serving = sum([pod.ready for pod in pods])
     desired = _desired(cluster, obj, len(pods))
     rollout = _rollout(cluster, obj, pods) if obj and id[0] != "Pod" else None

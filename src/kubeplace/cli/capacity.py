@@ -13,7 +13,7 @@ from kubeplace.report.capacity import capacity_data, capacity_markdown, capacity
 @options.sources
 @options.output("wide", "json", "yaml", "markdown")
 def command(words: tuple[str, ...], sources: options.Sources, output: str) -> None:
-    """Say how many more replicas fit under every rule, where, and what runs out.
+    """Say how many more replicas fit, and what runs out.
 
     Manifests given with -f are applied first. Exit status 1 means that none fits.
 

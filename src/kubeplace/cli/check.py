@@ -55,9 +55,10 @@ def command(
     fail_on: str,
     no_fixes: bool,
 ) -> None:
-    """Check that workloads survive a rollout, any one drain, and the loss of any one node or zone.
+    """Check that workloads survive rollouts, drains and outages.
 
-    Checks the named workloads, else those in -f, else all. Each failure comes with the command that shows it.
+    Tries the next rollout, each drain, and the loss of each node and zone, for the named workloads, else those in -f,
+    else all. Each failure comes with the command that shows it.
 
     \b
     Example:

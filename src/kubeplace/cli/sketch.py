@@ -38,15 +38,27 @@ def _pool(text: str) -> str:
 @click.option("--cpu", default="4", callback=options.parsed_with(_quantity), help="Allocatable on each node.")
 @click.option("--memory", default="16Gi", callback=options.parsed_with(_quantity), help="Allocatable on each node.")
 @click.option("--pods", type=click.IntRange(0), default=110, help="The most pods on each node.")
-@click.option("--resource", multiple=True, metavar="NAME=N", callback=options.parsed_with(_resource), help="Any other.")
+@click.option(
+    "--resource",
+    multiple=True,
+    metavar="NAME=N",
+    callback=options.parsed_with(_resource),
+    help="Another allocatable resource.",
+)
 @click.option("--label", multiple=True, metavar="KEY=VALUE", help="A label for every node.")
-@click.option("--taint", multiple=True, metavar="KEY=VALUE:EFFECT", callback=options.parsed_with(parse_taint))
+@click.option(
+    "--taint",
+    multiple=True,
+    metavar="KEY=VALUE:EFFECT",
+    callback=options.parsed_with(parse_taint),
+    help="A taint for every node.",
+)
 @click.option(
     "--pool", default="node", callback=options.parsed_with(_pool), help="The nodes are POOL-1, POOL-2 and so on."
 )
-@options.kube_version
-@click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml")
-@options.save
+@click.option("--kube-version", metavar="X.Y", help="The version to record, for the commands that read the sketch.")
+@click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", help="For standard output.")
+@click.option("--save", metavar="PATH", help="Write to this file: JSON if it ends in .json, else YAML.")
 def command(
     nodes: int,
     zones: int,

@@ -20,7 +20,7 @@ Words = tuple[str, ...]
 
 @click.group()
 def command() -> None:
-    """Say what happens if you drain, taint, scale, restart or lose something.
+    """Say what a drain, an outage or another change would do.
 
     Manifests given with -f are applied first. Nothing is done to a real cluster.
 
@@ -93,7 +93,9 @@ def drain(
     skip_wait_for_delete_timeout: int,
     **flags: Any,
 ) -> Action:
-    """Evict the pods of some nodes: which budget blocks, and where replacements land.
+    """Evict the pods of some nodes.
+
+    Says which budget blocks which pod, and where each replacement lands.
 
     \b
     Example:
@@ -144,7 +146,9 @@ def label(_: str, words: Words, selector: Selector | None, everywhere: bool) -> 
 @verb("taint")
 @_node_edits
 def taint(_: str, words: Words, selector: Selector | None, everywhere: bool) -> Action:
-    """Add node taints with KEY=VALUE:EFFECT, or remove them with a trailing -.
+    """Add or remove node taints.
+
+    Write KEY=VALUE:EFFECT to add one, and end it with - to remove it.
 
     \b
     Example:
@@ -181,7 +185,7 @@ def restart(namespace: str, words: Words) -> Action:
 @verb("delete")
 @_workloads
 def delete(namespace: str, words: Words) -> Action:
-    """Delete pods, workloads, nodes or other objects, and what they own.
+    """Delete pods, workloads, nodes or other objects.
 
     \b
     Example:
@@ -208,7 +212,9 @@ def add_nodes(_: str, number: int, like: str, labels: Words) -> Action:
 @_some_nodes
 @click.option("--removed", "--remove", is_flag=True, help="The nodes are deleted, instead of staying as unreachable.")
 def outage(_: str, words: Words, selector: Selector | None, removed: bool) -> Action:
-    """Lose nodes or a zone: what serves right after, and once things settle.
+    """Lose some nodes or a zone.
+
+    Says what serves right after the loss, and what serves once things settle.
 
     \b
     Example:

@@ -31,6 +31,7 @@ def audit_text(audit: Audit, *, wide: bool = False) -> list[str]:
 def audit_data(audit: Audit) -> dict[str, Any]:
     rows = zip(audit.findings, audit.workloads, strict=True)
     return {
+        "ok": audit.ok,
         "findings": [{**findings.as_data(finding), "workload": f"{kind}/{name}"} for finding, (kind, _, name) in rows],
         "caveats": audit.caveats,
     }

@@ -50,7 +50,7 @@ def _headline(capacity: Capacity) -> str:
 
 
 def capacity_data(capacity: Capacity) -> dict[str, Any]:
-    return asdict(capacity)
+    return {"ok": capacity.ok, **asdict(capacity)}
 
 
 def _shares(counts: dict[str, int]) -> str:

@@ -36,7 +36,11 @@ def outcome_data(outcome: Outcome) -> dict[str, Any]:
 
 
 def explanation_data(explanation: Explanation) -> dict[str, Any]:
-    return {"pods": [_explained(each) for each in explanation.pods], "caveats": explanation.caveats}
+    return {
+        "ok": explanation.ok,
+        "pods": [_explained(each) for each in explanation.pods],
+        "caveats": explanation.caveats,
+    }
 
 
 def _workload(workload: WorkloadResult) -> dict[str, Any]:

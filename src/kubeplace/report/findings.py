@@ -95,7 +95,11 @@ def subject(finding: Finding) -> str:
 def prose(finding: Finding) -> str:
     """Everything but the location, for formats that show a block of plain text beside the line."""
     template = finding.location.template if finding.location else ""
-    lines = [f"{subject(finding)}: {finding.message}" if finding.object else finding.message]
+    lines = [
+        f"{subject(finding)}: {finding.message.removeprefix(f'{finding.object}: ')}"
+        if finding.object
+        else finding.message
+    ]
     lines += [f"note: {note}" for note in finding.notes]
     extras = {"template": template, "help": finding.help, "run": finding.command}
     return "\n".join(lines + [f"{name}: {value}" for name, value in extras.items() if value])

@@ -181,7 +181,9 @@ def drain_notes(outcome: Outcome) -> list[tuple[bool, str, list[str]]]:
 
 def move_rows(outcome: Outcome, *, wide: bool = False) -> tuple[list[list[str]], int]:
     removed, namespaced = [each for each in outcome.removed if each.cause not in _ROUTINE], _namespaced(outcome)
-    ordered = sorted(removed, key=lambda p: (bool(p.replacement and p.replacement.node), p.namespace, natural(p.name)))
+    ordered = sorted(
+        removed, key=lambda pod: (bool(pod.replacement and pod.replacement.node), pod.namespace, pod.workload)
+    )
     shown = ordered if wide else ordered[:_MOST_MOVES]
     rows = [["NAMESPACE"] * namespaced + ["POD", "FROM", "WHY", "REPLACEMENT"]]
     for pod in shown:
@@ -199,7 +201,7 @@ def summary(outcome: Outcome, *, wide: bool = True) -> str:
     parts = [f"{count(placed, 'pod')} placed"] * bool(placed) + [f"{pending:,} Pending"] * bool(pending)
     parts += [f"{len(outcome.removed):,} removed"] * bool(outcome.removed)
     text = ", ".join(parts) or "no pod moves"
-    opening = f"The {outcome.action} does not finish" if outcome.drained is False else f"After the {outcome.action}"
+    opening = f"Where the {outcome.action} stops" if outcome.drained is False else f"After the {outcome.action}"
     text = f"{opening}: {text}." if outcome.action else sentence(text)
     if troubled:
         unlisted = f" ({_MOST_TROUBLES} shown)" if len(troubled) > _MOST_TROUBLES and not wide else ""

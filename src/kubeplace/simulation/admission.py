@@ -144,9 +144,6 @@ def _with_priority(spec: PodSpec, cluster: Cluster) -> PodSpec:
     name = spec.priority_class_name
     found = cluster.get(PriorityClass, "", name) if name else _global_default(cluster)
     if found is None and name and name not in _SYSTEM_CLASSES:
-        # A pod copied from a cluster carries the value, so the class need not be in the snapshot.
-        if spec.priority is not None and not cluster.has(PriorityClass):
-            return spec
         raise Forbidden(f"no PriorityClass with name {name} was found")
     value = found.value if found else _SYSTEM_CLASSES.get(name, 0)
     policy = found.preemption_policy if found else "PreemptLowerPriority"

@@ -1,4 +1,4 @@
-"""Controllers that a snapshot lacks, rebuilt from their pods, so that `kubectl get nodes,pods` is enough to go on."""
+"""Objects that a snapshot lacks, rebuilt from its pods, so that `kubectl get nodes,pods` is enough to go on."""
 
 from collections import Counter
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from kubeplace.model import labels
 from kubeplace.model.meta import LabelSelector, Object, ObjectMeta, replace
 from kubeplace.model.pod import Pod, PodTemplate
+from kubeplace.model.policy import Overhead, PriorityClass, RuntimeClass
 from kubeplace.model.storage import ClaimSpec, ClaimTemplate, PersistentVolumeClaim
 from kubeplace.model.words import count, listed
 from kubeplace.model.workloads import (
@@ -40,6 +41,17 @@ def template_of(pod: Pod) -> PodTemplate:
 
     own = {key: value for key, value in pod.labels.items() if key not in _ADDED_LABELS}
     return PodTemplate(ObjectMeta(labels=own), map_selectors(replace(pod.spec, node_name=""), unmerged))
+
+
+def infer_classes(cluster: Cluster) -> None:
+    """Where a snapshot leaves out every PriorityClass or RuntimeClass, those in use are read off the pods."""
+    priorities, runtimes = not cluster.has(PriorityClass), not cluster.has(RuntimeClass)
+    for spec in (shape.spec for shape in dict.fromkeys(info.shape for info in cluster.pods.by_key.values())):
+        if priorities and spec.priority_class_name and spec.priority is not None:
+            policy = spec.preemption_policy or "PreemptLowerPriority"
+            cluster.put(PriorityClass(ObjectMeta(spec.priority_class_name), spec.priority, preemption_policy=policy))
+        if runtimes and (name := spec.runtime_class_name):
+            cluster.put(RuntimeClass(ObjectMeta(name), name, Overhead(spec.overhead)))
 
 
 def infer_controllers(cluster: Cluster) -> list[str]:
