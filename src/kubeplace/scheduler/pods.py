@@ -83,6 +83,9 @@ class PodIndex:
         self._usage: dict[str, Column] = {}
         self._cells: list[tuple[str, Any]] = []
         """The same columns as memoryviews, whose single items are three times quicker to reach."""
+        # Every pod is judged on these. Any other column is summed when it is first asked for.
+        for column in ("pods", *NON_ZERO_COLUMN, *NON_ZERO_COLUMN.values()):
+            self._keep(column, np.zeros(0))
 
     def describe(self, pod: Pod, shape: Shape, pin: str) -> PodInfo:
         """The pod's record. Nothing is indexed until `replace` is called with it."""
@@ -106,9 +109,9 @@ class PodIndex:
 
     def node_changed(self, name: str, delta: int) -> None:
         """Call with 1 after a node is added and with -1 before it is removed."""
-        for column, used in self._usage.items():
-            if len(used) < self._nodes.size:
-                self._keep(column, np.append(used, 0.0))
+        if len(self._usage["pods"]) < self._nodes.size:
+            for column, used in self._usage.items():
+                self._keep(column, np.append(used, np.zeros(self._nodes.size)))
         for info in self.on(name):
             (self._place if delta > 0 else self._lift)(info, self._nodes.row_of[name])
 
@@ -119,19 +122,15 @@ class PodIndex:
 
     def usage(self, column: str) -> Column:
         """The sum on each node of a key of Shape.usage, or of "claims". Kept current in place."""
-        used = self._usage.get(column)
-        if used is None:
-            rows = [row for group in self._groups.values() for row in group.rows.values()]
-            infos = [self.by_key[key] for group in self._groups.values() for key in group.rows]
-            placed = np.array(rows, np.intp)
-            # Finding the pods is most of the work, so the columns that every pod needs are summed together.
-            for name in [column] if self._usage else {column, "pods", *NON_ZERO_COLUMN, *NON_ZERO_COLUMN.values()}:
-                amounts = (
-                    [len(i.claims) for i in infos] if name == "claims" else [i.shape.usage.get(name, 0) for i in infos]
-                )
-                self._keep(name, np.bincount(placed, np.array(amounts, float), self._nodes.size).astype(float))
-            used = self._usage[column]
-        return used
+        if column not in self._usage:
+            used = np.zeros(len(self._usage["pods"]))
+            for group in self._groups.values():
+                for key, row in group.rows.items():
+                    info = self.by_key[key]
+                    if amount := len(info.claims) if column == "claims" else info.shape.usage.get(column):
+                        used[row] += amount
+            self._keep(column, used)
+        return self._usage[column][: self._nodes.size]
 
     def select(self, selector: Selector | None, namespaces: Iterable[str] | None) -> Iterator[LabelGroup]:
         """The groups that match, in these namespaces or, with None, in all."""
