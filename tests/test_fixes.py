@@ -1,5 +1,6 @@
 import json
 import shlex
+from functools import partial
 
 import pytest
 
@@ -31,6 +32,7 @@ from tests.builders import (
     saved,
     spread,
     stateful_set,
+    workload,
 )
 
 GPU = node("gpu", taints=["gpu=true:NoSchedule"])
@@ -149,6 +151,14 @@ COMMANDS = {
         stateful_set,
         None,
         [f"kubectl patch statefulset a -n default {PATCH}", "kubectl delete pod a-0 -n default"],
+    ),
+    "a ReplicaSet's pods have names that cannot be foreseen": (
+        partial(workload, "ReplicaSet"),
+        None,
+        [
+            f"kubectl patch replicaset a -n default {PATCH}",
+            "kubectl delete pod -n default -l app=a --field-selector=spec.nodeName=",
+        ],
     ),
     "a Job is immutable": (job, None, []),
     "so is a pod": (pod, None, []),

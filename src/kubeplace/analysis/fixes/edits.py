@@ -14,6 +14,7 @@ from kubeplace.model.kinds import TEMPLATE_PATHS
 from kubeplace.model.meta import Labels, Object
 from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod, PodStatus
+from kubeplace.model.selectors import Selector, equalities
 from kubeplace.model.workloads import CronJob, DaemonSet, Deployment, Job, Workload
 from kubeplace.scheduler.owners import OwnerId, id_of
 from kubeplace.simulation import changes
@@ -106,7 +107,7 @@ def carry_out(simulation: Simulation, edits: Sequence[Edit]) -> Done:
             assert isinstance(pod, Pod)
             if pod.controller:
                 changes.delete(simulation.server, pod)
-                done.commands.append(kubectl("delete", pod))
+                done.commands.append(_deletion(simulation, pod))
             else:
                 _recreate(simulation, pod, done)
     stale = [pod for id, more in writes.items() for pod in _patch(simulation, _existing(simulation, id), more, done)]
@@ -115,11 +116,20 @@ def carry_out(simulation: Simulation, edits: Sequence[Edit]) -> Done:
     if stale := [pod for pod in stale if simulation.cluster.get(Pod, *pod.key) is pod]:
         for pod in stale:
             changes.delete(simulation.server, pod)
-        done.commands.append(
-            shlex.join(["kubectl", "delete", "pod", *(p.name for p in stale), "-n", stale[0].namespace])
-        )
+        done.commands += dict.fromkeys(_deletion(simulation, pod) for pod in stale)
         simulation.settle()
     return done
+
+
+def _deletion(simulation: Simulation, pod: Pod) -> str:
+    """A name that the simulation generated is not the one that the real pod will have, so its labels stand in."""
+    kind, _, name = simulation.cluster.workload_of(pod)
+    if kind == "StatefulSet" or (pod.spec.node_name and id_of(pod) in simulation.cluster.sources):
+        return kubectl("delete", pod)
+    if pod.spec.node_name or not pod.labels:
+        return f"# delete the pod of {kind}/{name}"
+    which = ["-l", str(Selector(equalities(pod.labels))), "--field-selector=spec.nodeName="]
+    return shlex.join(["kubectl", "delete", "pod", "-n", pod.namespace, *which])
 
 
 def _existing(simulation: Simulation, id: OwnerId) -> Object:
