@@ -117,7 +117,7 @@ def test_the_watch_expires(busy):
     scheduler.process.send_signal(signal.SIGSTOP)
     busy.plane.restart(API_SERVER)
     busy.client.delete(busy.pods_path, labelSelector="app=ssd", gracePeriodSeconds=0)
-    busy.add_nodes(node("new", cpu="5"))
+    busy.add_nodes(node("new", cpu=5, zone="a"))
     busy.add_pods([pod(f"e-{i}", labels={"app": "plain"}) for i in range(60)])
     busy.plane.restart(API_SERVER)
     scheduler.process.send_signal(signal.SIGCONT)
