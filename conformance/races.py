@@ -1,20 +1,39 @@
 """Runs kubeplace's scheduler with the timing left to chance, to tell a race from a wrong rule.
 
 kubeplace tries pods in queue order, and a victim of preemption goes at once. A real scheduler sees pods arrive one by
-one, holds some back after a failure, and carries on while victims terminate.
+one, holds some back after a failure, and carries on while victims terminate. Real controllers may also act between two
+evictions of one drain.
 """
 
+from contextlib import contextmanager
 from unittest import mock
 
 from kubeplace.model.meta import Condition
+from kubeplace.simulation import drain, eviction
 from kubeplace.simulation.loop import Simulation
 
 _PREEMPTED = (Condition("DisruptionTarget", "True", "PreemptionByScheduler"),)
 
 
+@contextmanager
 def any_timing():
-    """A context in which every simulation runs that way."""
-    return mock.patch.object(Simulation, "_run_scheduler", _run_in_any_order)
+    """Within this, every simulation runs that way."""
+    drain_node, refusal = drain._drain_node, eviction.refusal
+
+    def drain_at_any_pace(simulation, *arguments):
+        def later(cluster, pod):
+            if simulation.scheduler.random.random() < 0.5:
+                simulation.settle()
+            return refusal(cluster, pod)
+
+        with mock.patch.object(eviction, "refusal", later):
+            drain_node(simulation, *arguments)
+
+    with (
+        mock.patch.object(Simulation, "_run_scheduler", _run_in_any_order),
+        mock.patch.object(drain, "_drain_node", drain_at_any_pace),
+    ):
+        yield
 
 
 def _run_in_any_order(simulation):
