@@ -92,6 +92,13 @@ def test_explain_lifts_a_running_pod_and_else_takes_the_pending_ones(files):
     ]
 
 
+def test_a_namespace_chooses_what_is_shown_but_all_is_simulated(files):
+    write(files / "s.json", *nodes(1), pod("full", "n1", cpu=4, namespace="a"), pod("waiting", cpu=1, namespace="b"))
+    shown = {name: data("plan", "-s", "s.json", "-n", name) for name in "ab"}
+    assert [(each["name"], each["pending"]) for each in shown["b"]["workloads"]] == [("waiting", 1)]
+    assert (shown["a"]["ok"], shown["a"]["pods"], shown["b"]["ok"]) == (True, [], False)
+
+
 def test_plan_explains_a_pod_as_it_was_decided(files):
     write(files / "db.json", stateful_set("db", 2, cpu=3))
     explained = data("plan", "-s", "cluster.json", "-f", "db.json", "--explain", "db-1")["explanations"]

@@ -166,8 +166,8 @@ def _add_ranges(outcome: Outcome, runs: list[Outcome]) -> None:
         workload.affected = any(each.affected for each in seen[workload.id])
 
 
-def narrow(outcome: Outcome, namespace: str | None, selector: Selector | None = None) -> Outcome:
-    """Keep what is in a namespace or was affected, and then only workloads with pods that a selector matches."""
+def narrow(outcome: Outcome, namespace: str | None, selector: Selector | None = None, *, acted: bool = True) -> Outcome:
+    """Keep what is in a namespace or, if anything was done, was affected; of that, what a selector matches."""
     if namespace is None and selector is None:
         return outcome
     cluster = outcome._simulation.cluster
@@ -178,8 +178,10 @@ def narrow(outcome: Outcome, namespace: str | None, selector: Selector | None = 
         labels += [obj.labels, obj.spec.template.metadata.labels] if isinstance(obj, Workload) else []
         return selector is None or any(map(selector.matches, labels))
 
-    workloads = [w for w in outcome.workloads if (w.affected or namespace in (None, w.namespace)) and selected(w)]
+    workloads = [
+        w for w in outcome.workloads if ((acted and w.affected) or namespace in (None, w.namespace)) and selected(w)
+    ]
     kept = {(each.namespace, each.title) for each in workloads}
     pods = [pod for pod in outcome.pods if (pod.namespace, pod.workload) in kept]
-    removed = [pod for pod in outcome.removed if selector is None or (pod.namespace, pod.workload) in kept]
+    removed = [pod for pod in outcome.removed if (acted and not selector) or (pod.namespace, pod.workload) in kept]
     return replace(outcome, workloads=workloads, pods=pods, removed=removed)

@@ -34,4 +34,8 @@ def command(
     """
     sources.refuse_to_overwrite(save)
     result = plan(sources.read(), runs=runs, explain=explain, fixes=not no_fixes)
-    outcome.finish(narrow(result, sources.shown_namespace, selector), output, save)
+    outcome.finish(
+        narrow(result, sources.shown_namespace, selector, acted=bool(sources.filename or sources.kustomize)),
+        output,
+        save,
+    )
