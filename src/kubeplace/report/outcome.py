@@ -201,7 +201,7 @@ def summary(outcome: Outcome, *, wide: bool = True) -> str:
     parts = [f"{count(placed, 'pod')} placed"] * bool(placed) + [f"{pending:,} Pending"] * bool(pending)
     parts += [f"{len(outcome.removed):,} removed"] * bool(outcome.removed)
     text = ", ".join(parts) or "no pod moves"
-    opening = f"Where the {outcome.action} stops" if outcome.drained is False else f"After the {outcome.action}"
+    opening = f"The {outcome.action} fails" if outcome.drained is False else f"After the {outcome.action}"
     text = f"{opening}: {text}." if outcome.action else sentence(text)
     if troubled:
         unlisted = f" ({_MOST_TROUBLES} shown)" if len(troubled) > _MOST_TROUBLES and not wide else ""
