@@ -14,6 +14,7 @@ from conformance.real_decisions import RealScheduler
 from conformance.shrink import without_noise
 from kubeplace.live.binaries import VERSION, find_binaries, version_of
 from kubeplace.live.control_plane import ControlPlane
+from kubeplace.model.words import count
 
 _PROBES_PER_CLUSTER, _STORIES_AT_ONCE = 50, 50
 _SHRUNK_PER_SUITE = 3
@@ -68,7 +69,7 @@ class _Run:
                     self._disagree(name, stories.fault(judged), judged)
         self.disagreements += tally["refused"]
         self._report(
-            f"{tally['agree']} of {tally['steps']} steps of {number} stories agree, {tally['races']} races"
+            f"{tally['agree']} of {tally['steps']} steps of {number} stories agree, {count(tally['races'], 'race')}"
             + f"; {tally['refused']} steps not played, because kubectl refused one" * bool(tally["refused"])
         )
 
