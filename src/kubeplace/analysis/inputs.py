@@ -61,6 +61,8 @@ class Inputs:
         numbers = count(1)
         for document, obj in found:
             if isinstance(obj, Pod):
+                if not cluster.pods.by_key:
+                    cluster.nodes.prepare()
                 obj = obj if obj.spec.priority is not None and obj.metadata.uid else as_stored(obj, cluster)
             elif isinstance(obj, Node):
                 if sized:

@@ -68,8 +68,9 @@ class Selector(NamedTuple):
     expressions: tuple[Expression, ...] = ()
 
     def matches(self, labels: Labels) -> bool:
-        for expression in self.expressions:  # noqa: SIM110 (the hottest loop: a generator costs three times as much)
-            if not satisfies(expression, labels.get(expression.key)):
+        for expression in self.expressions:
+            value = labels.get(expression.key)
+            if not (value in expression.values if expression.operator == "In" else satisfies(expression, value)):
                 return False
         return True
 

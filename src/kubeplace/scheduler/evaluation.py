@@ -88,10 +88,10 @@ class Evaluation:
 
     def feasible(self) -> Feasible:
         if self._stale or self._feasible is None:
-            mask = self._static
+            mask, present = self._static, self._cluster.nodes.present
             for rule in self._dynamic:
-                passes = rule.passes()
-                mask = mask if passes is mask else mask & passes
+                if (passes := rule.passes()) is not present:
+                    mask = mask & passes
             self._feasible, self._stale = self.narrowed(mask), False
         return self._feasible
 

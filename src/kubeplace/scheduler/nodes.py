@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kubeplace.model.affinity import NodeSelector, NodeSelectorTerm, Toleration
+from kubeplace.model.labels import HOSTNAME, ZONE
 from kubeplace.model.meta import Expression
 from kubeplace.model.node import Node, Taint
 from kubeplace.model.pod import PodSpec
@@ -101,6 +102,14 @@ class NodeTable:
         self.evicting.discard(name)
         self._forget(self._memos)
 
+    def prepare(self) -> None:
+        """Build the columns that every pod is judged on. That is quickest while the nodes are in the CPU's cache."""
+        for resource in ("pods", "cpu", "memory"):
+            self.allocatable(resource)
+        for key in (HOSTNAME, ZONE):
+            self.domains(key)
+        _ = self.present, self.cordoned, self.taints
+
     def memo(self, aspect: Aspect, key: Hashable, build: Callable[[], T]) -> T:
         """A value that holds until that aspect of some node changes."""
         memo = self._memos[aspect]
@@ -121,7 +130,10 @@ class NodeTable:
 
     @property
     def present(self) -> Mask:
-        return self.memo("labels", "present", lambda: self.mask_of(self.row_of.values()))
+        present: Mask | None = self._memos["labels"].get("present")
+        return (
+            self.memo("labels", "present", lambda: self.mask_of(self.row_of.values())) if present is None else present
+        )
 
     @property
     def cordoned(self) -> Mask:

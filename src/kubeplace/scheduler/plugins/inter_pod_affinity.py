@@ -156,8 +156,9 @@ class _KeepApartRule(_TermRule):
 
     def passes(self) -> Mask:
         mask = self.cluster.nodes.present
-        for domains, sums in self.tally.by_key.values():
-            mask = mask & domains.by_row(sums <= 0)
+        for number, (domains, sums) in enumerate(self.tally.by_key.values()):
+            free = domains.by_row(sums <= 0)
+            mask = mask & free if number else free
         return mask
 
     def passes_at(self, row: int) -> bool:
@@ -275,8 +276,13 @@ class _AffinityScorer(Scorer):
             return 0.0
         raw = feasible.pick(sum(parts[1:], parts[0]))
         low, high = smallest(raw), largest(raw)
+        if low == high:
+            return 0.0
         # Dividing first is upstream's order, and its float error shows: 29 of 100 scores 28.
-        return 0.0 if low == high else np.floor(MAX_SCORE * ((raw - low) / (high - low)))
+        scores = raw - low
+        scores /= high - low
+        scores *= MAX_SCORE
+        return np.floor(scores, scores)
 
     def _weight(self, term: Term) -> int:
         return self._hard_weight if term.role == "affinity" else term.weight
