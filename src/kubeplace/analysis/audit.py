@@ -13,7 +13,7 @@ from kubeplace.model.pod import MIRROR, Pod
 from kubeplace.model.selectors import Selector
 from kubeplace.model.words import listed, natural
 from kubeplace.scheduler.cluster import Cluster
-from kubeplace.scheduler.owners import OwnerId, id_of, owner_of
+from kubeplace.scheduler.owners import OwnerId, id_of, owner_of, title_of
 from kubeplace.scheduler.profile import SchedulerConfig
 from kubeplace.simulation import eviction
 from kubeplace.simulation.apply import apply
@@ -124,7 +124,7 @@ def _try_eviction(simulation: Simulation, pod: Pod, violation: Violation) -> tup
     new = next((each for each in created if each and each.active and cluster.workload_of(each) == workload), None)
     if new is None:
         why = server.refusals.get(workload)
-        return False, f"{workload[0]}/{workload[2]} would not replace it" + (f" ({why})" if why else "")
+        return False, f"{title_of(workload)} would not replace it" + (f" ({why})" if why else "")
     node, info = new.spec.node_name, cluster.pods.by_key[new.key]
     if not node:
         if held := scheduler.holds_back(info):

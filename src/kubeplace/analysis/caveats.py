@@ -13,6 +13,7 @@ from kubeplace.model.versions import NEWEST, OLDEST, parse_version
 from kubeplace.model.words import count, listed
 from kubeplace.model.workloads import Workload
 from kubeplace.scheduler.cycle import MODELLED_SCHEDULERS
+from kubeplace.scheduler.owners import title_of
 from kubeplace.simulation.loop import Simulation
 
 _WEBHOOKS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicy")
@@ -68,7 +69,7 @@ def _pods(inputs: Inputs, simulation: Simulation) -> Iterator[str]:
     cluster, profiles = simulation.cluster, simulation.scheduler.config.profiles
     keys = [*cluster.pods.unbound, *simulation.originals]
     shapes = {info.shape: info.pod for key in keys if (info := cluster.pods.by_key.get(key))}
-    subjects = [(pod.spec, "{}/{}".format(*cluster.workload_of(pod)[::2])) for pod in shapes.values()]
+    subjects = [(pod.spec, title_of(cluster.workload_of(pod))) for pod in shapes.values()]
     for obj in (each.object for each in inputs.manifests):
         if isinstance(obj, Pod | Workload):
             subjects.append((obj.spec if isinstance(obj, Pod) else obj.spec.template.spec, obj.title))

@@ -21,7 +21,7 @@ from kubeplace.model.selectors import Selector
 from kubeplace.model.words import natural
 from kubeplace.model.workloads import Workload
 from kubeplace.scheduler.cycle import Decision, Scheduler
-from kubeplace.scheduler.owners import OwnerId, id_of
+from kubeplace.scheduler.owners import OwnerId, id_of, title_of
 from kubeplace.simulation import kubelet, volumes
 from kubeplace.simulation.apply import apply, update
 from kubeplace.simulation.controllers import disruption
@@ -224,7 +224,7 @@ def _verdicts(decision: Decision) -> list[NodeVerdict]:
         for row in np.flatnonzero(failed).tolist():
             verdicts[row].reasons.append(rule.reason_at(row))
             if rule.passes_at(row):
-                verdicts[row].evidence.append(f"is kept for {attempt.nominated_to(row)[0].name}, which preempted there")
+                verdicts[row].evidence.append(attempt.reservation(row))
             else:
                 verdicts[row].evidence.append(rule.evidence(row))
     if not decision.error:
@@ -239,7 +239,6 @@ def _verdicts(decision: Decision) -> list[NodeVerdict]:
 def explain_decision(decision: Decision, *, refusals: bool = True) -> PodExplanation:
     """Call it before the decision is carried out."""
     attempt, info = decision.attempt, decision.attempt.info
-    kind, _, name = attempt.cluster.workload_of(info.pod)
     preemption = decision.preemption
     diagnosis = None
     if decision.node is None:
@@ -249,7 +248,7 @@ def explain_decision(decision: Decision, *, refusals: bool = True) -> PodExplana
     return PodExplanation(
         *info.key,
         diagnosis=diagnosis,
-        workload=f"{kind}/{name}",
+        workload=title_of(attempt.cluster.workload_of(info.pod)),
         message=decision.message,
         node=decision.node,
         preemption=Preemption(preemption.node, [victim.name for victim in preemption.victims]) if preemption else None,

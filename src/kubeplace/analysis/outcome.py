@@ -14,7 +14,7 @@ from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod
 from kubeplace.model.selectors import Selector
 from kubeplace.model.workloads import Workload
-from kubeplace.scheduler.owners import OwnerId, owner_of
+from kubeplace.scheduler.owners import OwnerId, owner_of, title_of
 from kubeplace.simulation.loop import Simulation
 
 
@@ -97,13 +97,12 @@ def play(simulation: Simulation, action: Action, *, everything: bool = True) -> 
     for key in (*simulation.originals, *(cluster.pods.unbound if everything else ())):
         before, after = simulation.originals.get(key), cluster.get(Pod, *key)
         if after and after.active and key not in pods and (_is_new(before, after) or not after.spec.node_name):
-            kind, _, name = workload_of(after)
             message = messages.of(after) if messages and not after.spec.node_name else None
-            pods[key] = PodResult(*after.key, f"{kind}/{name}", after.spec.node_name or None, message)
+            pods[key] = PodResult(*after.key, title_of(workload_of(after)), after.spec.node_name or None, message)
 
     removed = []
     for number, (pod, workload, cause, detail) in enumerate(removals, first_removal):
-        title, replacement = f"{workload[0]}/{workload[2]}", None
+        title, replacement = title_of(workload), None
         if successor := server.successions.by_removal.get(number):
             last = pods.get((pod.namespace, successor.name))
             message = last.message if last and not successor.node else None

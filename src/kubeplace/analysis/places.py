@@ -7,7 +7,7 @@ import numpy as np
 from kubeplace.model.findings import Location, Path
 from kubeplace.model.kinds import TEMPLATE_PATHS
 from kubeplace.model.labels import HOSTNAME
-from kubeplace.model.words import listed, natural
+from kubeplace.model.words import listed, natural, span
 from kubeplace.scheduler.cluster import Cluster
 from kubeplace.scheduler.nodes import Mask
 from kubeplace.scheduler.owners import OwnerId
@@ -65,5 +65,5 @@ def spread_over(nodes: Mapping[str, int]) -> str:
     """Pods by node, as `node-1 (2), node-2`."""
     if len(nodes) > _MOST_NODES:
         low, high = min(nodes.values()), max(nodes.values())
-        return f"{len(nodes):,} nodes, {low if low == high else f'{low} to {high}'} on each"
+        return f"{len(nodes):,} nodes, {span(low, high)} on each"
     return ", ".join(name + f" ({nodes[name]})" * (nodes[name] > 1) for name in sorted(nodes, key=natural))

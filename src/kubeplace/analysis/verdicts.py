@@ -132,7 +132,7 @@ def _reasons(attempt: Attempt) -> Iterator[tuple[str, Mask]]:
 def _evidence(attempt: Attempt, row: int) -> str:
     if phrases := [rule.evidence(row) for rule in attempt.failures(row) if not rule.passes_at(row)]:
         return "; ".join(phrases)
-    return f"is kept for {attempt.nominated_to(row)[0].name}, which preempted there"
+    return attempt.reservation(row)
 
 
 def _add_scores(verdict: Verdict, attempt: Attempt, details: int, own: Sequence[int]) -> None:

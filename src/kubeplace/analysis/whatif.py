@@ -21,7 +21,7 @@ from kubeplace.model.selectors import Selector
 from kubeplace.model.taints import parse_taint
 from kubeplace.model.words import count, listed
 from kubeplace.model.workloads import DaemonSet, Deployment, ReplicaSet, ReplicationController, StatefulSet
-from kubeplace.scheduler.owners import id_of
+from kubeplace.scheduler.owners import id_of, title_of
 from kubeplace.simulation import changes
 from kubeplace.simulation import drain as draining
 from kubeplace.simulation.apply import apply, update
@@ -199,8 +199,7 @@ def _on_each(nodes: Nodes, change: Callable[[Simulation, Node], None], verb: str
 
 def _drain_result(simulation: Simulation, drained: draining.NodeDrain) -> NodeDrainResult:
     def title(pod: Pod) -> str:
-        kind, _, name = simulation.cluster.workload_of(pod)
-        return f"{kind}/{name}"
+        return title_of(simulation.cluster.workload_of(pod))
 
     blocked = [
         BlockedPod(*pod.key, title(pod), [budget.name for budget in refusal.budgets], refusal.message)

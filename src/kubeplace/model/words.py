@@ -10,6 +10,10 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def span(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low} to {high}"
+
+
 def listed(names: Sequence[str], most: int = 3, last: str = "and") -> str:
     """`a`, `a and b`, `a, b and c`, `a, b and 7 more`."""
     if len(names) > most:

@@ -9,6 +9,7 @@ from kubeplace.model.words import count, listed
 from kubeplace.report import findings
 from kubeplace.report.explain import caveat_text
 from kubeplace.report.terminal import Styled
+from kubeplace.scheduler.owners import title_of
 
 _UNFOLDED = 2
 
@@ -32,7 +33,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
     rows = zip(audit.findings, audit.workloads, strict=True)
     return {
         "ok": audit.ok,
-        "findings": [{**findings.as_data(finding), "workload": f"{kind}/{name}"} for finding, (kind, _, name) in rows],
+        "findings": [{**findings.as_data(finding), "workload": title_of(workload)} for finding, workload in rows],
         "caveats": audit.caveats,
     }
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from kubeplace.analysis.capacity import Capacity
-from kubeplace.model.words import count, listed
+from kubeplace.model.words import count, listed, span
 from kubeplace.report.explain import caveat_text
 from kubeplace.report.terminal import paint, table, wrap
 
@@ -17,7 +17,7 @@ def capacity_text(capacity: Capacity, *, wide: bool = False) -> list[str]:
         lines += ["", *table([["NODE", "MORE"], *([name, f"{n:,}"] for name, n in capacity.nodes.items())], "  ")]
     elif len(capacity.nodes) > _MOST_NODES:
         low, high = min(capacity.nodes.values()), max(capacity.nodes.values())
-        lines += ["", f"  Nodes: {len(capacity.nodes):,}, with {low if low == high else f'{low} to {high}'} on each"]
+        lines += ["", f"  Nodes: {len(capacity.nodes):,}, with {span(low, high)} on each"]
     elif capacity.nodes:
         lines += ["", *wrap(f"Nodes: {_shares(capacity.nodes)}", "  ", " " * 9)]
     if len(capacity.zones) > 1:

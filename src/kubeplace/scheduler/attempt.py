@@ -133,6 +133,10 @@ class Attempt:
         waiting = [pods.by_key[key] for key in pods.nominated.get(self.cluster.nodes.by_row[row].name, ())]
         return [o for o in waiting if o.key != self.info.key and o.shape.priority >= self.info.shape.priority]
 
+    def reservation(self, row: int) -> str:
+        """The evidence for a node that fails only because of the pods nominated to it."""
+        return f"is kept for {self.nominated_to(row)[0].name}, which preempted there"
+
     def reserved_rows(self) -> list[int]:
         row_of = self.cluster.nodes.row_of
         return [

@@ -34,6 +34,10 @@ def id_of(obj: Object) -> OwnerId:
     return type(obj).__name__, obj.metadata.namespace, obj.metadata.name
 
 
+def title_of(id: OwnerId) -> str:
+    return f"{id[0]}/{id[2]}"
+
+
 def owner_of(obj: Object) -> OwnerId | None:
     """A custom resource that shares a built-in kind's name is told apart by its group."""
     for owner in obj.metadata.owner_references:

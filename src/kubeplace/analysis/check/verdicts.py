@@ -119,12 +119,11 @@ def _skews(cluster: Cluster, id: OwnerId) -> Iterator[tuple[Path, bool, bool, st
     if pod is None or not pod.spec.topology_spread_constraints:
         return
     for spread in own_spreads(cluster.pods.by_key[pod.key], cluster):
-        if len(existing := spread.existing()):
-            counts, constraint = spread.counts.take(existing), spread.constraint
-            most, fewest = (spread.domains.values[existing[at]] for at in (counts.argmax(), counts.argmin()))
+        if extremes := spread.extremes():
+            (most, fewest), constraint = extremes, spread.constraint
             at = "on" if constraint.topology_key == HOSTNAME else "in"
-            told = f"{count(int(counts.max()), 'pod')} {at} {most} and {counts.min():.0f} {at} {fewest}"
-            within = counts.max() - counts.min() <= constraint.max_skew
+            told = f"{count(most.pods, 'pod')} {at} {most.domain} and {fewest.pods} {at} {fewest.domain}"
+            within = most.pods - fewest.pods <= constraint.max_skew
             keyed = bool(constraint.match_label_keys)
             yield spread.path, constraint.hard, keyed, f"{told}, though maxSkew is {constraint.max_skew}", within
 

@@ -6,7 +6,7 @@ from kubeplace.analysis.places import domain_noun, plural, some, some_nodes
 from kubeplace.model.labels import HOSTNAME
 from kubeplace.model.quantity import approximate
 from kubeplace.model.selectors import describe, describe_term, parses
-from kubeplace.model.words import listed
+from kubeplace.model.words import listed, span
 from kubeplace.scheduler.framework import Rule
 from kubeplace.scheduler.nodes import Mask
 from kubeplace.scheduler.plugins.inter_pod_affinity import AffinityRule, AntiAffinityRule, RepelledRule, selected
@@ -86,7 +86,7 @@ def _shared_phrase(rule: Rule, mask: Mask, rows: list[int]) -> str | None:
         spread = rule.spread
         counts = spread.counts[spread.domains.of[mask]]
         low, high = int(counts.min()), int(counts.max())
-        held = f"{low if low == high else f'{low} to {high}'} pod{'s' * (high != 1)} with {spread.selector}"
+        held = f"{span(low, high)} pod{'s' * (high != 1)} with {spread.selector}"
         limit = f"one more would break maxSkew: {spread.constraint.max_skew}"
         if spread.domains.key == HOSTNAME:
             return f"already runs {held}{' each' * (len(rows) > 1)}; {limit}"

@@ -108,13 +108,12 @@ def skewed(subject: Subject) -> Iterator[Surprise]:
     for rule in subject.simulation.scheduler.attempt(subject.placed[0][0]).rules:
         if not isinstance(rule, SkewRule) or not rule.counts_itself or rule.too_few_domains or not rule.path:
             continue
-        spread, constraint = rule.spread, rule.spread.constraint
-        counts = spread.counts.take(rule.existing)
-        if counts.max() - counts.min() <= constraint.max_skew:
+        extremes, constraint = rule.spread.extremes(), rule.spread.constraint
+        if extremes is None or extremes[0].pods - extremes[1].pods <= constraint.max_skew:
             continue
-        fullest, emptiest = (spread.domains.values[rule.existing[i]] for i in (counts.argmax(), counts.argmin()))
+        most, fewest = extremes
         text = (
-            f"Its spread ends at {count(int(counts.max()), 'pod')} in {fullest} and {counts.min():.0f} in {emptiest}, "
+            f"Its spread ends at {count(most.pods, 'pod')} in {most.domain} and {fewest.pods} in {fewest.domain}, "
             f"despite maxSkew: {constraint.max_skew}. The rule is checked only when a pod is placed"
         )
         rolled = isinstance(subject.obj, Deployment) and len(subject.cluster.owned[subject.obj].objects) > 1

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from kubeplace.manifests.validation.field import LABEL_KEY, QUALIFIED_NAME, Field, quoted
 from kubeplace.model.quantity import format_units, milli, to_units
+from kubeplace.model.requests import is_extended
 from kubeplace.model.words import nearest
 
 _STANDARD = ("cpu", "memory", "ephemeral-storage")
@@ -24,7 +25,7 @@ def _is_native(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _is_extended(name: str) -> bool:
-    return not _is_native(name) and not name.startswith("requests.") and bool(LABEL_KEY.accepts("requests." + name))
+    return is_extended(name) and bool(LABEL_KEY.accepts("requests." + name))
 
 
 def check_amount(amount: Field) -> bool:
