@@ -103,6 +103,15 @@ def claim_spec(size="1Gi", mode="ReadWriteOnce", **fields):
     return {"accessModes": [mode], "resources": {"requests": {"storage": size}}, **fields}
 
 
+def mounts(*claims):
+    return [{"name": claim, "persistentVolumeClaim": {"claimName": claim}} for claim in claims]
+
+
+def claim(name, **spec):
+    bound = {"pv.kubernetes.io/bind-completed": "yes"} if "volumeName" in spec else None
+    return obj("v1", "PersistentVolumeClaim", name, annotations=bound, spec=claim_spec(**spec))
+
+
 def expression(key, operator, *values):
     return {"key": key, "operator": operator, **({"values": list(values)} if values else {})}
 
