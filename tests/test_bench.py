@@ -11,6 +11,8 @@ from bench.engine import time_engine
 from bench.recount import Wrong, verify
 from bench.results import Results
 from bench.runner import Runner, placements
+from bench.scenarios import deployed
+from kubeplace import audit
 from kubeplace.report.answers.outcome import data as outcome_data
 from tests.builders import node, planned, pod, requires
 
@@ -55,6 +57,13 @@ def test_every_shape_is_valid_and_fits(shape, running):
     outcome = planned(onto.objects, *(app.controller() for app in apps))
     assert outcome.ok
     verify(onto.objects, placements(outcome_data(outcome), apps), 30)
+
+
+def test_the_deployed_pods_obey_their_rules():
+    result = audit(objects := deployed(120, pending=2))
+    kinds = Counter(each["kind"] for each in objects)
+    assert kinds == {"Node": 120, "Deployment": 122, "ReplicaSet": 122, "Pod": 1202, "PodDisruptionBudget": 60}
+    assert [each for each in result.findings if each.severity != "info"] == []
 
 
 def web(rule, friend="db"):
