@@ -30,6 +30,12 @@ CAPACITIES = {
         {"n1": 1, "n2": 2},
         "cpu",
     ),
+    "also by the hundred": (
+        [node("n1", 1, zone="a"), node("n2", 9, zone="b"), node("n3", 9, zone="c", resources={"pods": "101"})],
+        deployment("web", 0, cpu="10m", topologySpreadConstraints=spread("web", skew=3)),
+        {"n1": 100, "n2": 103, "n3": 101},
+        "pods",
+    ),
     "each StatefulSet replica gets its own claim": (
         [*nodes(2, "ab"), storage_class()],
         stateful_set("web", 0, True, cpu=2),

@@ -5,6 +5,7 @@ import pytest
 from kubeplace.scheduler.cycle import Scheduler
 from tests.builders import (
     HARD,
+    ZONE,
     apart,
     claim,
     controlled,
@@ -96,7 +97,8 @@ ROOM = {
     "none on a node that is overbooked": ([*nodes(2), pod("a", "n1", cpu=9)], {"cpu": 1}, [0, 4]),
     "or tainted": (TAINTED, {}, [0, 110]),
     "or that keeps the pod out": ([*nodes(2), pod("a", "n1", affinity=apart("web"))], {}, [0, 110]),
-    "unknown if replicas keep apart": (nodes(2), {"affinity": apart("web")}, None),
+    "one each if replicas keep apart": (nodes(2), {"affinity": apart("web")}, [1, 1]),
+    "unknown if they keep apart by zone": (nodes(2), {"affinity": apart("web", ZONE)}, None),
     "or have claims": ([node("n1"), claim("x", volumeName="v"), volume("v")], {"volumes": mounts("x")}, None),
     "or a pod is nominated": ([node("n1"), pod("a", status={"nominatedNodeName": "n1"})], {}, None),
 }
@@ -104,8 +106,8 @@ ROOM = {
 
 @table(ROOM)
 def test_room_for_replicas(snapshot, spec, expected):
-    room = attempt_of(snapshot, **spec).room()
-    assert (None if room is None else room.tolist()[: len(expected or ())]) == expected
+    bounds = attempt_of(snapshot, **spec).bounds()
+    assert (bounds and bounds[0].tolist()[: len(expected or ())]) == expected
 
 
 def in_term(*expressions):

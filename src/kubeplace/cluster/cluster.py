@@ -11,7 +11,7 @@ from kubeplace.cluster.owners import OwnerIndex
 from kubeplace.cluster.pods import PodIndex, PodInfo, discard
 from kubeplace.cluster.precedents import Precedents
 from kubeplace.cluster.selector_index import SelectorIndex
-from kubeplace.cluster.shape import Shapes
+from kubeplace.cluster.shape import Shapes, likeness
 from kubeplace.manifests import Document
 from kubeplace.model.autoscaling import Autoscaler, HorizontalPodAutoscaler, ScaledObject
 from kubeplace.model.devices import ResourceClaim
@@ -172,6 +172,38 @@ class Cluster:
         metadata = obj.metadata
         self._change(self._objects[type(obj)].get((metadata.namespace, metadata.name)), obj, like)
 
+    def put_pods(self, pods: Iterable[Pod]) -> None:
+        """`put` for each, but quicker where replicas follow each other, as they do in a dump."""
+        for _, replicas in groupby(pods, likeness):
+            self.put_replicas(list(replicas))
+
+    def put_replicas(self, pods: Sequence[Pod], like: PodInfo | None = None) -> None:
+        """`put` for pods of one `likeness`."""
+        if len(pods) == 1:
+            return self.put(pods[0], like)
+        like, index = self.describe(pods[0], like), self.pods
+        stored = {(like.key[0], pod.metadata.name): pod for pod in pods}
+        befores = list(map(index.by_key.get, stored))
+        moved = (old.group is not like.group or old.owner != like.owner for old in befores if old)
+        if self._totals or len(stored) < len(pods) or any(moved):
+            for pod in pods:
+                self.put(pod, like)
+            return
+        self._objects[Pod].update(stored)
+        for old in filter(None, befores):
+            index.leave(old)
+        shared = like.shape, like.pin, like.group, like.claims, like.has_disks, like.owner
+        index.enter([PodInfo(pod, key, *shared) for key, pod in stored.items()])
+        if like.owner:
+            self.owned.add(like.owner, pods)
+        if self._journal is not None or self.watchers:
+            changes = [(old.pod if old else None, pod, old) for old, pod in zip(befores, pods, strict=True)]
+            if self._journal is not None:
+                self._journal += changes
+            for watcher in self.watchers:
+                for before, after, _ in changes:
+                    watcher(before, after)
+
     def delete(self, obj: Object) -> None:
         if old := self._objects[type(obj)].get(obj.key):
             self._change(old, None, None)
@@ -221,10 +253,10 @@ class Cluster:
             for weigh, total in self._totals.get((kind, key[0]), {}).values():
                 total.subtract(weigh(left) if left else {})
                 total.update(weigh(came) if came else {})
-        if was:
-            self.owned.remove(was, key[1], returning=was == now)
+        if was and was != now:
+            self.owned.remove(was, key[1])
         if now and new:
-            self.owned.add(now, new)
+            self.owned.add(now, (new,))
         if self._journal is not None:
             self._journal.append((old, new, before))
         for watcher in self.watchers:

@@ -1,5 +1,7 @@
 """Which objects each controller owns, with the counts that controllers ask for on every sync."""
 
+from collections.abc import Sequence
+
 from kubeplace.model.meta import Object, ObjectRef
 from kubeplace.model.pod import Pod
 
@@ -35,23 +37,26 @@ class OwnerIndex:
         """Kept current only while the owner owns something: look it up again after a change."""
         return self.by_id.get(owner.ref, _NOTHING)
 
-    def remove(self, id: ObjectRef, name: str, *, returning: bool) -> None:
-        """`returning`: the object is only being updated, so its owner's record is kept even if this empties it."""
+    def remove(self, id: ObjectRef, name: str) -> None:
         owned = self.by_id[id]
         owned.writes += 1
         owned.active.pop(name, None)
         owned.unready.pop(name, None)
-        if not returning:
-            del owned.objects[name]
-            if not owned.objects:
-                del self.by_id[id]
+        del owned.objects[name]
+        if not owned.objects:
+            del self.by_id[id]
 
-    def add(self, id: ObjectRef, obj: Object) -> None:
-        owned, name = self.by_id.get(id) or self.by_id.setdefault(id, Owned()), obj.metadata.name
-        owned.writes += 1
-        owned.objects[name] = obj
-        if type(obj) is Pod:
-            if obj.ready:
-                owned.active[name] = obj
-            elif obj.active:
-                owned.active[name] = owned.unready[name] = obj
+    def add(self, id: ObjectRef, objects: Sequence[Object]) -> None:
+        """Or update."""
+        owned = self.by_id.get(id) or self.by_id.setdefault(id, Owned())
+        owned.writes += len(objects)
+        active, unready = owned.active, owned.unready
+        for obj in objects:
+            owned.objects[name := obj.metadata.name] = obj
+            if type(obj) is Pod:
+                active.pop(name, None)
+                unready.pop(name, None)
+                if obj.ready:
+                    active[name] = obj
+                elif obj.active:
+                    active[name] = unready[name] = obj

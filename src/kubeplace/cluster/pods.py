@@ -1,7 +1,7 @@
 """Pods, indexed by everything that a scheduling cycle asks about them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -59,6 +59,10 @@ class PodInfo(msgspec.Struct, frozen=True, eq=False, gc=False):
         return not (self.pin or holds or self.pod.status.nominated_node_name)
 
 
+Change = tuple[PodInfo, int, int]
+"""A pod, its node's row, and whether it took (1) or left (-1) its place there."""
+
+
 class PodIndex:
     """A pod is *placed* while it is bound to a node that exists and has not finished."""
 
@@ -77,7 +81,7 @@ class PodIndex:
         self.priorities: Counter[int] = Counter()
         self.clock = 0
         """How many times a pod has taken or left a place."""
-        self._log: list[tuple[PodInfo, int, int]] = []
+        self._log: list[Change] = []
         self._groups: dict[object, LabelGroup] = {}
         self._by_label: dict[tuple[str, str] | None, dict[str, dict[LabelGroup, None]]] = {}
         self._usage: dict[str, Column] = {}
@@ -101,11 +105,45 @@ class PodIndex:
             self.by_key[new.key] = new
             return
         if old:
-            self._leave(old)
+            self.leave(old)
             if not new or new.group is not old.group:
                 self._ungroup(old)
         if new:
-            self._enter(new)
+            self.enter((new,))
+
+    def enter(self, infos: Sequence[PodInfo]) -> None:
+        """They share a shape, a group and their claims."""
+        group, row_of, by_node, placed = infos[0].group, self._nodes.row_of, self.by_node, []
+        if not group.members:
+            self._groups[group.id] = group
+            for label in (None, *group.labels.items()):
+                self._by_label.setdefault(label, {}).setdefault(group.namespace, {})[group] = None
+        for info in infos:
+            key, pod = info.key, info.pod
+            self.by_key[key], group.members[key] = info, None
+            if node := pod.spec.node_name:
+                (by_node.get(node) or by_node.setdefault(node, {}))[key] = None
+                if node in row_of and pod.status.phase not in FINISHED:
+                    placed.append((info, row_of[node], 1))
+            elif pod.active:
+                self.unbound[key] = None
+                if pod.status.nominated_node_name:
+                    self.nominated.setdefault(pod.status.nominated_node_name, {})[key] = None
+        if placed:
+            self._place(placed)
+
+    def leave(self, info: PodInfo) -> None:
+        """It stays a member of its group."""
+        key, pod = info.key, info.pod
+        del self.by_key[key]
+        if node := pod.spec.node_name:
+            discard(self.by_node, node, key)
+            if key in info.group.rows:
+                self._lift(info, info.group.rows[key])
+        elif key in self.unbound:
+            del self.unbound[key]
+            if pod.status.nominated_node_name:
+                discard(self.nominated, pod.status.nominated_node_name, key)
 
     def node_changed(self, name: str, delta: int) -> None:
         """Call with 1 after a node is added and with -1 before it is removed."""
@@ -113,7 +151,10 @@ class PodIndex:
             for column, used in self._usage.items():
                 self._keep(column, np.append(used, np.zeros(self._nodes.size)))
         for info in self.on(name):
-            (self._place if delta > 0 else self._lift)(info, self._nodes.row_of[name])
+            if delta > 0:
+                self._place([(info, self._nodes.row_of[name], 1)])
+            else:
+                self._lift(info, self._nodes.row_of[name])
 
     def on(self, node: str) -> list[PodInfo]:
         """The unfinished pods that are bound to a node."""
@@ -153,44 +194,14 @@ class PodIndex:
     def matching(self, selector: Selector | None, namespace: str) -> list[PodInfo]:
         return [self.by_key[key] for group in self.select(selector, [namespace]) for key in group.members]
 
-    def changes_since(self, clock: int) -> list[tuple[PodInfo, int, int]] | None:
-        """(pod, row, 1 or -1) for each place taken or left since then, or None if that is too long ago."""
+    def changes_since(self, clock: int) -> list[Change] | None:
+        """None if that is too long ago."""
         behind = self.clock - clock
         return self._log[len(self._log) - behind :] if behind <= len(self._log) else None
 
     def _keep(self, column: str, used: Column) -> None:
         self._usage[column] = used
         self._cells = [(name, each.data) for name, each in self._usage.items()]
-
-    def _enter(self, info: PodInfo) -> None:
-        key, group, pod = info.key, info.group, info.pod
-        self.by_key[key] = info
-        if not group.members:
-            self._groups[group.id] = group
-            for label in (None, *group.labels.items()):
-                self._by_label.setdefault(label, {}).setdefault(group.namespace, {})[group] = None
-        group.members[key] = None
-        if node := pod.spec.node_name:
-            self.by_node.setdefault(node, {})[key] = None
-            row = self._nodes.row_of.get(node)
-            if row is not None and pod.status.phase not in FINISHED:
-                self._place(info, row)
-        elif pod.active:
-            self.unbound[key] = None
-            if pod.status.nominated_node_name:
-                self.nominated.setdefault(pod.status.nominated_node_name, {})[key] = None
-
-    def _leave(self, info: PodInfo) -> None:
-        key, pod = info.key, info.pod
-        del self.by_key[key]
-        if node := pod.spec.node_name:
-            discard(self.by_node, node, key)
-            if key in info.group.rows:
-                self._lift(info, info.group.rows[key])
-        elif key in self.unbound:
-            del self.unbound[key]
-            if pod.status.nominated_node_name:
-                discard(self.nominated, pod.status.nominated_node_name, key)
 
     def _ungroup(self, info: PodInfo) -> None:
         group = info.group
@@ -202,23 +213,24 @@ class PodIndex:
                 if not self._by_label[label]:
                     del self._by_label[label]
 
-    def _place(self, info: PodInfo, row: int) -> None:
-        key, shape = info.key, info.shape
-        info.group.rows[key] = row
-        for term in shape.terms:
+    def _place(self, changes: Sequence[Change]) -> None:
+        like, rows = changes[0][0], {info.key: row for info, row, _ in changes}
+        like.group.rows.update(rows)
+        for term in like.shape.terms:
             owners = self.term_owners.get(term)
             if owners is None:
                 owners = self.term_owners[term] = {}
                 if term.selector is not None:
                     self.terms.add(term, term.selector, term.namespaces if term.namespace_selector is None else [None])
-            owners[key] = row
-        for port in shape.ports:
-            self.port_users.setdefault((port.protocol, port.port), {})[key, port] = row
-        for claim in info.claims:
-            self.claim_users.setdefault((key[0], claim), {})[key] = row
-        if info.has_disks:
-            self.disk_users[key] = row
-        self._count(info, row, 1)
+            owners.update(rows)
+        for port in like.shape.ports:
+            users = self.port_users.setdefault((port.protocol, port.port), {})
+            users.update({(key, port): row for key, row in rows.items()})
+        for claim in like.claims:
+            self.claim_users.setdefault((like.key[0], claim), {}).update(rows)
+        if like.has_disks:
+            self.disk_users.update(rows)
+        self._count(changes, rows.values())
 
     def _lift(self, info: PodInfo, row: int) -> None:
         key, shape = info.key, info.shape
@@ -231,18 +243,20 @@ class PodIndex:
         for claim in info.claims:
             discard(self.claim_users, (key[0], claim), key)
         self.disk_users.pop(key, None)
-        self._count(info, row, -1)
+        self._count([(info, row, -1)], (row,))
 
-    def _count(self, info: PodInfo, row: int, delta: int) -> None:
-        usage = info.shape.usage
+    def _count(self, changes: Sequence[Change], rows: Collection[int]) -> None:
+        like, _, delta = changes[0]
+        usage = like.shape.usage
         for column, used in self._cells:
-            if amount := len(info.claims) if column == "claims" else usage.get(column):
-                used[row] += delta * amount
-        self.priorities[info.shape.priority] += delta
-        self.clock += 1
-        self._log.append((info, row, delta))
+            if amount := delta * (len(like.claims) if column == "claims" else usage.get(column, 0)):
+                for row in rows:
+                    used[row] += amount
+        self.priorities[like.shape.priority] += delta * len(rows)
+        self.clock += len(rows)
+        self._log += changes
         if len(self._log) > 2 * _LOG_SIZE:
-            del self._log[:_LOG_SIZE]
+            del self._log[:-_LOG_SIZE]
 
 
 def discard(index: dict[K, dict[V, Any]], slot: K, member: V) -> bool:

@@ -111,6 +111,20 @@ class Shapes:
         return shape, pin
 
 
+def likeness(pod: Pod) -> tuple[object, ...]:
+    """Equal for pods that the indexes tell apart only by their names, nodes and status."""
+    metadata, spec = pod.metadata, pod.spec
+    volumes = spec.volumes and [(v, pod.claim_name(v)) for v in spec.volumes if pod.claim_name(v) or v.image or v.disk]
+    return (
+        metadata.labels,
+        metadata.namespace,
+        metadata.owner_references,
+        metadata.deletion_timestamp,
+        replace(spec, node_name="", volumes=volumes),
+        pod.status.container_statuses and _resized(pod),
+    )
+
+
 def _pinned_node(spec: PodSpec) -> str:
     required = spec.affinity.node_affinity.required
     # Spread counts only nodes that the affinity admits, so with constraints the pin is part of the shape.

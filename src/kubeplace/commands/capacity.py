@@ -1,6 +1,7 @@
 """How many more replicas fit, where, and what runs out?"""
 
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 
@@ -11,12 +12,13 @@ from kubeplace.commands.lookup import find
 from kubeplace.model.findings import InputError, Why
 from kubeplace.model.kinds import WORKLOADS
 from kubeplace.model.labels import POD_INDEX
+from kubeplace.model.meta import replace
 from kubeplace.model.policy import ResourceQuota
 from kubeplace.model.words import natural
 from kubeplace.model.workloads import Job, StatefulSet, Workload
 from kubeplace.observation.new_nodes import nodes_added
 from kubeplace.results.capacity import Capacity, Limit
-from kubeplace.scheduler.attempt import Attempt
+from kubeplace.scheduler.attempt import UNLIMITED, Attempt
 from kubeplace.scheduler.cycle import Decision
 from kubeplace.scheduler.plugins.inter_pod_affinity import AntiAffinityRule, RepelledRule
 from kubeplace.scheduler.plugins.node_resources_fit import ResourceRule
@@ -69,9 +71,10 @@ def _fill(trial: Simulation, subject: Workload) -> tuple[Counter[str], Why, Deci
     cluster, server, scheduler = trial.cluster, trial.server, trial.scheduler
     server.refusals.clear()
     placed: Counter[str] = Counter()
-    draft, like, ordinal, grown_at = None, None, -1, MOST_PODS
-    for total in range(MOST_PODS):
-        if draft is None or isinstance(subject, StatefulSet | Job):
+    draft, like, ordinal, grown_at, total = None, None, -1, MOST_PODS, -1
+    numbered, rationed = isinstance(subject, StatefulSet | Job), cluster.in_namespace(ResourceQuota, subject.namespace)
+    while (total := total + 1) < MOST_PODS:
+        if draft is None or numbered:
             draft, like = trial.controller_of(subject).next_pod(subject, ordinal), None
             ordinal = int(draft.labels[POD_INDEX]) if draft and isinstance(subject, StatefulSet) else total
         if draft and like:
@@ -83,8 +86,11 @@ def _fill(trial: Simulation, subject: Workload) -> tuple[Counter[str], Why, Deci
             continue
         if held := scheduler.holds_back(like):
             return placed, held, None
-        if not total and not trial.growth and not cluster.in_namespace(ResourceQuota, subject.namespace):
+        if not (total or trial.growth or rationed):
             placed = _fill_at_once(trial, like)
+        if not (numbered or rationed):
+            placed.update(nodes := _fill_in_a_batch(trial, like, MOST_PODS - total - 1))
+            total += len(nodes)
         decision = scheduler.decide(like)
         if decision.why and trial.growth:
             grown_at = min(grown_at, total)
@@ -118,12 +124,22 @@ def _grow(trial: Simulation, info: PodInfo, replicas: int) -> None:
 def _fill_at_once(trial: Simulation, info: PodInfo) -> Counter[str]:
     """Where replicas affect each other only by using up a node, each node's share is known without placing them."""
     attempt = trial.scheduler.attempt(info)
-    room = attempt.room()
-    if room is None or not np.isfinite(room).all():
+    room, ceilings = attempt.bounds() or (None, [])
+    if room is None or ceilings or room.max() == UNLIMITED:
         return Counter()
     attempt.fill(room)
     nodes = trial.cluster.nodes.by_row
     return Counter({nodes[row].name: int(room[row]) for row in np.flatnonzero(room).tolist()})
+
+
+def _fill_in_a_batch(trial: Simulation, info: PodInfo, most: int) -> list[str]:
+    """Bind copies of the pod for as long as a batch can. Returns their nodes."""
+    namespace, name = info.key
+    names = islice(trial.server.generate_names(name, namespace), most)
+    copies = (replace(info, pod=info.pod.with_metadata(name=each), key=(namespace, each)) for each in names)
+    if bindings := trial.scheduler.decide_replicas(copies):
+        trial.server.bind(bindings)
+    return [node for _, node in bindings]
 
 
 def _limits(attempt: Attempt) -> list[Limit]:

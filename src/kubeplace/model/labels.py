@@ -30,6 +30,8 @@ POD_TEMPLATE_GENERATION = "pod-template-generation"
 POD_NAME = "statefulset.kubernetes.io/pod-name"
 POD_INDEX = "apps.kubernetes.io/pod-index"
 COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
+COPIED_TOPOLOGY = frozenset({ZONE, REGION})
+"""What a binding copies from the node to the pod, in the releases that do so."""
 PER_POD_KEYS = frozenset({POD_NAME, POD_INDEX, COMPLETION_INDEX})
 """Labels that a controller gives a different value on every replica."""
 

@@ -46,26 +46,27 @@ class AllocationScorer(LocalScorer):
         columns: Mapping[str, str],
     ) -> None:
         self._formula = formula
-        self._resources = [
-            (
-                cluster.pods.usage(columns.get(each.name, each.name)),
-                float(requests.get(each.name, 0)),
-                *_capacity(cluster, each),
-            )
-            for each in resources or CPU_AND_MEMORY
-            if each.name in ("cpu", "memory", "ephemeral-storage") or requests.get(each.name)
-        ]
-        loads = [(used + request, capacity, weight) for used, request, capacity, weight in self._resources]
-        self.column = formula(loads, ALL_NODES) if loads else np.full(cluster.nodes.size, float(formula([], ONE_NODE)))
+        self._resources: list[tuple[str, Number, float, Number, Number]] = []
+        for each in resources or CPU_AND_MEMORY:
+            column, request = columns.get(each.name, each.name), float(requests.get(each.name, 0))
+            if request or each.name in ("cpu", "memory", "ephemeral-storage"):
+                self._resources.append((column, cluster.pods.usage(column), request, *_capacity(cluster, each)))
+        scores = self.after({}, 0, None)
+        self.column = scores if self._resources else np.full(cluster.nodes.size, float(scores))
 
     def rescore(self, row: int) -> float:
-        loads = [
-            (used.item(row) + request, capacity.item(row), weight if type(weight) is float else weight.item(row))
-            for used, request, capacity, weight in self._resources
-        ]
-        score: float = self._formula(loads, ONE_NODE)
+        score: float = self.after({}, 0, row)
         self.column[row] = score
         return score
+
+    def after(self, usage: Mapping[str, int], replicas: int, row: int | None) -> Number:
+        loads = []
+        for column, used, request, capacity, weight in self._resources:
+            if row is not None:
+                used, capacity = used.item(row), capacity.item(row)
+                weight = weight if type(weight) is float else weight.item(row)
+            loads.append((used + (request + replicas * usage.get(column, 0)), capacity, weight))
+        return self._formula(loads, ALL_NODES if row is None and loads else ONE_NODE)
 
 
 def _capacity(cluster: Cluster, resource: ResourceWeight) -> tuple[Number, Number]:

@@ -10,7 +10,10 @@ from kubeplace.cluster.cluster import Cluster
 from kubeplace.cluster.nodes import Column, Mask
 from kubeplace.cluster.pods import PodInfo
 from kubeplace.scheduler.evaluation import Evaluation, in_order, pre_filter
-from kubeplace.scheduler.framework import Feasible, NamedNodesRule, Rejection, Reservation, Rule
+from kubeplace.scheduler.framework import Ceiling, Feasible, NamedNodesRule, Rejection, Reservation, Rule
+
+UNLIMITED = 2.0**53
+"""The room on a node where no rule counts replicas."""
 
 
 class Attempt:
@@ -111,16 +114,21 @@ class Attempt:
             mask = mask & rule.possible()
         return self.rejection is not None or not mask.any()
 
-    def room(self) -> Column | None:
-        """How many replicas in a row each node would take, or None if only placing them can tell."""
-        if not self.info.is_replica or self.rejection or self.cluster.pods.nominated or self.evaluation.score_error():
+    def bounds(self) -> tuple[Column, list[Ceiling]] | None:
+        """How many replicas in a row each node takes, within these ceilings. None if only placing them can tell."""
+        if not self.info.is_replica or self.rejection or self.reserved_rows() or self.evaluation.score_error():
             return None
-        room = np.where(self.cluster.nodes.present, np.inf, 0)
+        nodes, ceilings = self.cluster.nodes, []
+        passing, room = nodes.present, np.full(nodes.size, UNLIMITED)
         for rule in self.rules:
-            if (own := rule.room()) is None:
+            if (own := rule.room()) is not None:
+                passing = passing & rule.passes()
+                np.minimum(room, own, out=room)
+            elif ceiling := rule.ceiling():
+                ceilings.append(ceiling)
+            else:
                 return None
-            room = np.minimum(room, own)
-        return room
+        return room * passing, ceilings
 
     def fill(self, room: Column) -> None:
         """Imagine `room` used up. Only this template's rules learn of it, so drop the scheduler afterwards."""

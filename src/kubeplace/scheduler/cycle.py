@@ -1,6 +1,7 @@
 """The scheduling cycle. It decides, and changes nothing: carrying a decision out is the caller's."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain, islice
 
 import msgspec
 
@@ -9,6 +10,7 @@ from kubeplace.cluster.pods import PodInfo
 from kubeplace.model.findings import Why
 from kubeplace.model.meta import Object
 from kubeplace.model.pod_spec import DEFAULT_SCHEDULER
+from kubeplace.scheduler import batch
 from kubeplace.scheduler.attempt import Attempt
 from kubeplace.scheduler.chance import Chance
 from kubeplace.scheduler.evaluation import Evaluation
@@ -28,6 +30,7 @@ MODELLED_SCHEDULERS = (DEFAULT_SCHEDULER, "kubeplace", "")
 """Names that get the default profile when the configuration has none for them."""
 _DEFAULT = default_config()
 _EVALUATIONS_KEPT = 32
+_SMALLEST_BATCH = 3
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -124,6 +127,18 @@ class Scheduler:
                 position = best.item(int(self.chance.draw(info.name, "node") * len(best)) if len(best) > 1 else 0)
             row = feasible.rows.item(position)
         return Decision(attempt, nodes.by_row[row].metadata.name, attempt.reservations(row))
+
+    def decide_replicas(self, replicas: Iterable[PodInfo]) -> list[tuple[PodInfo, str]]:
+        """The nodes that `decide` would give to the first of these replicas, if each were bound before the next.
+
+        None are decided where a batch is not worth its while, or cannot tell.
+        """
+        replicas = iter(replicas)
+        first = list(islice(replicas, _SMALLEST_BATCH))
+        if len(first) < _SMALLEST_BATCH:
+            return []
+        placed = batch.place(self.attempt(first[0]), chain(first, replicas), self.chance)
+        return [(info, self.cluster.nodes.by_row[row].metadata.name) for info, row in placed]
 
     def _fail(self, attempt: Attempt) -> Decision:
         """Mirrors RunPostFilterPlugins, and the way its status joins the message."""

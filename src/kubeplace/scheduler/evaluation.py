@@ -57,11 +57,14 @@ class Evaluation:
         self._local: Column | None = None
         """The weighted sum of the local scorers, but for the rows in `_rescored`."""
         self._rescored: set[int] = set()
-        self._normalised: list[tuple[float, Scorer]] = []
+        self.normalised: list[tuple[float, Scorer]] = []
+        """The scorers that compare nodes with each other, with their weights."""
         self._updated: list[Scorer] = []
         self._score_error: Rejection | None = None
         self.victims: dict[int, Any] = {}
         """Preemption's findings by row, dropped when a change could alter them."""
+        self.batches = True
+        """False once its nodes have proved too unlike for a batch."""
 
     def catch_up(self) -> bool:
         """Replay the pods that came and went since the last call. False if a new evaluation is needed instead."""
@@ -123,7 +126,7 @@ class Evaluation:
         """The positions in `feasible.rows` that share the highest total. Call `score_error` first."""
         self._rescore()
         total = None if self._local is None else feasible.pick(self._local)
-        for weight, scorer in self._normalised:
+        for weight, scorer in self.normalised:
             scores = scorer.score(feasible)
             if type(scores) is np.ndarray:
                 weighted = scores * weight
@@ -133,6 +136,18 @@ class Evaluation:
         top: Mask = total == total.item(total.argmax())
         return top.nonzero()[0]
 
+    def local(self) -> Column:
+        """Each node's weighted sum of the scores that depend on it alone. Call `score_error` first."""
+        self._rescore()
+        return np.zeros(self._cluster.nodes.size) if self._local is None else self._local
+
+    def local_after(self, replicas: int, row: int | None) -> Scores:
+        """`local`, of one node or of each, if it had so many more replicas."""
+        total: Scores = 0.0
+        for weight, scorer in self._locals:
+            total = total + weight * scorer.after(self._info.shape.usage, replicas, row)
+        return total
+
     def _add_scorer(self, plugin: Plugin, weight: float, scorer: Scorer) -> None:
         assert self._scorers is not None
         self._scorers.append((plugin, weight, scorer))
@@ -141,7 +156,7 @@ class Evaluation:
             weighted = scorer.column if weight == 1 and self._local is not None else scorer.column * weight
             self._local = weighted if self._local is None else np.add(self._local, weighted, self._local)
         elif type(scorer) is not Scorer:
-            self._normalised.append((weight, scorer))
+            self.normalised.append((weight, scorer))
             if scorer.dynamic:
                 self._updated.append(scorer)
 

@@ -1,17 +1,19 @@
 """What a plugin hands to the scheduling cycle.
 
 kube-scheduler calls Filter and Score once per node. Here `pre_filter` returns rules and `pre_score` a scorer, each
-of which answers for all nodes at once and is then told of every pod that comes or goes.
+of which answers for all nodes at once and is then told of every pod that comes or goes. To place many replicas in
+one go, `batch.py` also asks what each of them counts.
 """
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from kubeplace.cluster.cluster import Cluster
-from kubeplace.cluster.nodes import Column, Mask, Rows
+from kubeplace.cluster.nodes import Column, Domains, Mask, Rows
 from kubeplace.cluster.pods import PodInfo
 from kubeplace.model.affinity import REQUIRED
 from kubeplace.model.findings import Path
@@ -30,6 +32,25 @@ class Reservation(NamedTuple):
     claim: Object
     before: Object
     after: Object
+
+
+class Count(NamedTuple):
+    """A whole number that a rule or a scorer goes by: one for each of `domains` or, without those, for each node."""
+
+    values: Column
+    domains: Domains | None = None
+    step: float = 0
+    """What a replica adds, where it lands."""
+    counted: Mask | None = None
+    """The nodes of which that is true, if not of all."""
+
+
+class Ceiling(NamedTuple):
+    """A node passes while its count is at most `slack` above the lowest of `rivals`, which are values of that count."""
+
+    tally: Count
+    rivals: Column
+    slack: int
 
 
 class Rule:
@@ -84,9 +105,13 @@ class Rule:
         """If the status of one of the failed nodes is Error, which ends the pod's cycle."""
         return None
 
-    def room(self) -> Column | None:
-        """How many replicas in a row each node would pass for, or None if that takes placing them."""
-        return None if self.dynamic else np.where(self.passes(), np.inf, 0)
+    def room(self) -> Column | float | None:
+        """How many replicas in a row each node that passes would take, or None if that takes placing them."""
+        return None if self.dynamic else math.inf
+
+    def ceiling(self) -> Ceiling | None:
+        """Where there is no telling the `room`, what replicas in a row must keep to, if it is as simple as this."""
+        return None
 
     def constraints(self) -> Iterator[Constraint]:
         """What it asks of any arrangement. It may ask less than it does of a pod, but never more."""
@@ -164,6 +189,17 @@ class Scorer:
     def update(self, other: PodInfo, row: int, delta: int) -> None:
         """Another pod took (1) or left (-1) a place."""
 
+    def counts(self, replica: PodInfo) -> list[Count]:
+        """All that a node's raw score rests on. With none, every node scores the same, wherever replicas go."""
+        return []
+
+    def score_classes(self, values: Sequence[Sequence[float]], sizes: list[int]) -> Sequence[float]:
+        """`score`, for a few classes of feasible nodes, where NumPy's calls would cost more than they save.
+
+        For each of `counts`: its value in each class, and how many of its domains or nodes are feasible.
+        """
+        raise NotImplementedError
+
 
 class LocalScorer(Scorer):
     """Its score for a node depends on that node alone, so the cycle keeps the sum of all such in one column."""
@@ -174,6 +210,10 @@ class LocalScorer(Scorer):
     def rescore(self, row: int) -> float:
         """Bring one node's score up to date, after pods came to it or left, and return it."""
         return self.column.item(row)
+
+    def after(self, usage: Mapping[str, int], replicas: int, row: int | None) -> Scores:
+        """The score of one node, or of each, if it had so many more pods of this usage."""
+        return self.column if row is None else self.column.item(row)
 
     def score(self, feasible: Feasible) -> Scores:
         return feasible.pick(self.column)
@@ -195,6 +235,14 @@ class RelativeScorer(Scorer):
                 self._scaled[highest] = MAX_SCORE - scaled if self._reverse else scaled
             self._last = feasible, feasible.pick(self._scaled[highest])
         return self._last[1]
+
+    def counts(self, replica: PodInfo) -> list[Count]:
+        return [Count(self._raw)]
+
+    def score_classes(self, values: Sequence[Sequence[float]], sizes: list[int]) -> Sequence[float]:
+        highest = max(values[0]) or 1
+        scaled = [math.floor(MAX_SCORE * raw / highest) for raw in values[0]]
+        return [MAX_SCORE - each for each in scaled] if self._reverse else scaled
 
 
 class Plugin:

@@ -4,7 +4,7 @@ Upstream also retries every parked pod after five minutes, so a pod here wakes o
 """
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from kubeplace.cluster.pods import PodInfo, discard
 from kubeplace.cluster.selector_index import SelectorIndex
@@ -101,6 +101,23 @@ class SchedulingQueue:
             if parked is None:
                 return info
             parked.keys.append(key)
+
+    def replicas_behind(self, info: PodInfo) -> Iterator[PodInfo]:
+        """Those that `pop` would give next if each were placed, as long as they are like this one. They stay queued."""
+        pods, group = self._cluster.pods, info.group
+        if self._parked and self._attracted.matching(group.namespace, group.labels):
+            return  # A pod that a binding wakes may come first.
+        for key in self._active.get(info.shape.priority, ()):
+            other = pods.by_key[key] if key in pods.unbound else None
+            if not (
+                other
+                and other.shape is info.shape
+                and other.group is group
+                and other.owner == info.owner
+                and other.is_replica
+            ):
+                return
+            yield other
 
     def park(self, attempt: Attempt) -> None:
         info = attempt.info

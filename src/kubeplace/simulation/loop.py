@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 from kubeplace.cluster.cluster import Cluster
@@ -181,7 +182,7 @@ class Simulation:
                 # Provisioning is slower than scheduling, so the pods in the queue follow a shared claim to its node.
                 for each in decision.reservations:
                     self._wake(each.claim.ref)
-            self.server.bind(info, decision.node)
+            self.server.bind([(info, decision.node)])
         elif decision.preemption:
             self._preempt(info, decision.preemption.node, decision.preemption.victims)
         elif info.pod.status.nominated_node_name and not decision.keeps_nomination:
@@ -235,6 +236,10 @@ class Simulation:
 
     def _run_scheduler(self) -> None:
         while info := self._queue.pop():
+            replicas = chain([info], self._queue.replicas_behind(info))
+            if not self.on_decision and (bindings := self.scheduler.decide_replicas(replicas)):
+                self.server.bind(bindings)
+                continue
             decision = self.scheduler.decide(info)
             if self.on_decision:
                 self.on_decision(decision)

@@ -1,6 +1,6 @@
 """Prefers nodes whose resources would be used in equal proportion."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from sys import float_info
 
 import numpy as np
@@ -38,6 +38,9 @@ class _ChangeScorer(LocalScorer):
     def rescore(self, row: int) -> float:
         self.column[row] = _change(self._with.rescore(row), self._without.rescore(row))
         return self.column.item(row)
+
+    def after(self, usage: Mapping[str, int], replicas: int, row: int | None) -> Number:
+        return _change(self._with.after(usage, replicas, row), self._without.after(usage, replicas, row))
 
 
 def _change(with_pod: Number, without: Number) -> Number:

@@ -1,6 +1,8 @@
 """Pod affinity and anti-affinity: the pod's own terms, and those of the pods that are already placed."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import floor, inf
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from kubeplace.scheduler.arguments import InterPodAffinityArgs
 from kubeplace.scheduler.constraints import Apart, Near
 from kubeplace.scheduler.framework import (
     MAX_SCORE,
+    Count,
     Feasible,
     Plugin,
     Rule,
@@ -63,16 +66,16 @@ class Tally:
         self.by_key: dict[str, tuple[Domains, Column]] = {}
 
     def add(self, key: str, rows: Iterable[int], amount: float = 1) -> None:
-        domains, sums = self._of(key)
+        domains, sums = self.of(key)
         np.add.at(sums, domains.of.take(np.fromiter(rows, np.intp)), float(amount))
         sums[0] = 0
 
     def add_one(self, key: str, row: int, amount: float) -> None:
-        domains, sums = self._of(key)
+        domains, sums = self.of(key)
         if domain := domains.of_row[row]:
             sums[domain] += amount
 
-    def _of(self, key: str) -> tuple[Domains, Column]:
+    def of(self, key: str) -> tuple[Domains, Column]:
         if key not in self.by_key:
             domains = self._nodes.domains(key)
             self.by_key[key] = domains, np.zeros(len(domains.values))
@@ -140,6 +143,10 @@ class AffinityRule(_TermRule):
                 self.tally.add_one(key, row, delta)
         return matches
 
+    def room(self) -> float | None:
+        # After the first, a replica joins only domains that already pass.
+        return None if self.is_first else inf
+
     def evidence(self, row: int) -> str:
         wanted = " and ".join(dict.fromkeys(str(term.selector or "a null selector") for term in self.terms))
         tallies = self.tally.by_key
@@ -186,6 +193,11 @@ class AntiAffinityRule(_KeepApartRule):
         if matches:
             self.tally.add_one(self.term.topology_key, row, delta)
         return matches
+
+    def room(self) -> float | None:
+        if not selects(self.term, self.group, self.cluster, incoming=True):
+            return inf
+        return 1 if self.cluster.nodes.domains(self.term.topology_key).one_each else None
 
     def constraints(self) -> Iterator[Apart]:
         term = self.term
@@ -239,8 +251,9 @@ class RepelledRule(_KeepApartRule):
                 return f"{place}runs {names}, whose anti-affinity keeps out {term.selector}"
         return "runs a pod whose anti-affinity keeps this one out"
 
-    def room(self) -> Column | None:
-        return None if self._info.shape.anti_affinity else np.where(self.passes(), np.inf, 0)
+    def room(self) -> float:
+        # Where a replica repels the next, that one's own AntiAffinityRule fails too.
+        return inf
 
     def parts(self) -> list[Rule]:
         return [RepelledRule(self.cluster, self._info, [term]) for term in self.terms]
@@ -275,6 +288,26 @@ class _AffinityScorer(Scorer):
         if self._cached is None or self._cached[0] is not feasible:
             self._cached = feasible, self._normalised(feasible)
         return self._cached[1]
+
+    def counts(self, replica: PodInfo) -> list[Count]:
+        steps: Counter[str] = Counter()
+        for term in self._own:
+            steps[term.topology_key] += term.weight * selects(term, self._group, self._cluster, incoming=True)
+        for term in replica.shape.terms:
+            steps[term.topology_key] += self._weight(term) * selects(term, self._group, self._cluster, incoming=False)
+        counts = []
+        for key in dict.fromkeys((*self._tally.by_key, *(key for key in steps if steps[key]))):
+            domains, sums = self._tally.of(key)
+            counts.append(
+                Count(sums, domains, steps[key], domains.labelled) if steps[key] else Count(domains.by_row(sums))
+            )
+        return counts
+
+    def score_classes(self, values: Sequence[Sequence[float]], sizes: list[int]) -> Sequence[float]:
+        raw = values[0] if len(values) == 1 else list(map(sum, zip(*values, strict=True)))
+        low = min(raw)
+        span = max(raw) - low or 1
+        return [floor((each - low) / span * MAX_SCORE) for each in raw]
 
     def _normalised(self, feasible: Feasible) -> Scores:
         parts = [domains.by_row(sums) for domains, sums in self._tally.by_key.values()]

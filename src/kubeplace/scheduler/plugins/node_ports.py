@@ -50,6 +50,9 @@ class PortRule(Rule):
             self._lifted ^= {other.key}
             (self._freed.update if delta < 0 else self._freed.difference_update)(other.shape.ports)
 
+    def room(self) -> float:
+        return 1
+
     def constraints(self) -> Iterator[Apart]:
         text = f"must each have host port {self.port}"
         yield Apart(self.port, text, lambda other: any(map(self.port.clashes, other.shape.ports)))

@@ -39,7 +39,7 @@ class ResourceRule(Rule):
         return self.allocatable >= float(self.request)
 
     def room(self) -> Column:
-        return np.maximum(self.free // self.request, 0)
+        return np.floor(self.free / self.request)
 
     def constraints(self) -> Iterator[Share]:
         yield Share(self.resource, "", self.allocatable, self.request)

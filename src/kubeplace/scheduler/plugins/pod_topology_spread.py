@@ -1,7 +1,7 @@
 """Spreads pods over domains: DoNotSchedule constraints filter, ScheduleAnyway ones score."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import floor, log
 
 import numpy as np
 
@@ -16,7 +16,18 @@ from kubeplace.model.words import count, domain_noun
 from kubeplace.model.workloads import ReplicaSet, ReplicationController, StatefulSet
 from kubeplace.scheduler.arguments import PodTopologySpreadArgs
 from kubeplace.scheduler.constraints import Even
-from kubeplace.scheduler.framework import MAX_SCORE, Feasible, Plugin, Rule, Scorer, Scores, largest, smallest
+from kubeplace.scheduler.framework import (
+    MAX_SCORE,
+    Ceiling,
+    Count,
+    Feasible,
+    Plugin,
+    Rule,
+    Scorer,
+    Scores,
+    largest,
+    smallest,
+)
 
 _SYSTEM_DEFAULTS = (
     TopologySpreadConstraint(3, HOSTNAME, "ScheduleAnyway"),
@@ -81,6 +92,10 @@ class Spread:
             return False
         return True
 
+    def count(self, replica: PodInfo) -> Count:
+        counted = self.eligible if self.domains.universal else self.eligible & self.domains.labelled
+        return Count(self.counts, None if self.by_node else self.domains, self.counts_pod(replica), counted)
+
 
 class TopologyKeyRule(Rule):
     plugin = "PodTopologySpread"
@@ -101,7 +116,7 @@ class SkewRule(Rule):
 
     def __init__(self, cluster: Cluster, spread: Spread, info: PodInfo) -> None:
         super().__init__(cluster)
-        self.spread, self.path = spread, spread.path
+        self.spread, self.path, self._info = spread, spread.path, info
         self.counts_itself = spread.selects(info)
         self.existing = spread.existing()
         self.too_few_domains = len(self.existing) < (spread.constraint.min_domains or 1)
@@ -129,6 +144,12 @@ class SkewRule(Rule):
         if self.spread.selects(other):
             self.spread.add(row, delta)
 
+    def ceiling(self) -> Ceiling:
+        rivals = self.spread.counts.take(self.existing)
+        if self.too_few_domains:
+            rivals = np.append(rivals, 0)  # A domain that stays empty.
+        return Ceiling(self.spread.count(self._info), rivals, self.spread.constraint.max_skew - self.counts_itself)
+
     def constraints(self) -> Iterator[Even]:
         spread, key, skew = self.spread, self.spread.domains.key, self.spread.constraint.max_skew
         least = spread.constraint.min_domains or 1
@@ -143,11 +164,11 @@ class SkewRule(Rule):
         here = count(int(spread.counts[domains.of_row[row]]), "pod")
         where = "has" if domains.key == HOSTNAME else f"is in {domains.values[domains.of_row[row]]}, which has"
         if self.too_few_domains:
-            floor = f"minDomains is {spread.constraint.min_domains or 1} but there are {len(self.existing)}"
+            base = f"minDomains is {spread.constraint.min_domains or 1} but there are {len(self.existing)}"
         else:
             emptiest = self.existing[spread.counts.take(self.existing).argmin()]
-            floor = f"{domains.values[emptiest]} has {self.minimum}"
-        return f"{where} {here} with {spread.selector} while {floor} (maxSkew is {spread.constraint.max_skew})"
+            base = f"{domains.values[emptiest]} has {self.minimum}"
+        return f"{where} {here} with {spread.selector} while {base} (maxSkew is {spread.constraint.max_skew})"
 
 
 class _SpreadScorer(Scorer):
@@ -158,6 +179,8 @@ class _SpreadScorer(Scorer):
         self._universal = all(spread.domains.universal for spread in spreads)
         self._keyed = None if self._universal else keyed
         """With the pod's own constraints, the nodes that have every key; the others are ignored and score 0."""
+        self._constant = 0.5 + sum([spread.constraint.max_skew - 1 for spread in spreads])
+        """The half makes a floor round."""
         self._feasible: Feasible | None = None
         self._witnesses: dict[str, Rows] = {}
 
@@ -173,7 +196,7 @@ class _SpreadScorer(Scorer):
             self._feasible = self._scored = feasible
             if self._keyed is not None and (feasible.mask > self._keyed).any():
                 self._scored = Feasible(feasible.mask & self._keyed)
-            self._weights = [math.log(self._size(spread) + 2) for spread in self._spreads]
+            self._weights = [log(self._size(spread) + 2) for spread in self._spreads]
         scored = self._scored
         if not len(scored.rows):
             return 0.0
@@ -192,12 +215,28 @@ class _SpreadScorer(Scorer):
         padded[scored.rows] = scores
         return feasible.pick(padded)
 
+    def counts(self, replica: PodInfo) -> list[Count]:
+        return [spread.count(replica) for spread in self._spreads]
+
+    def score_classes(self, values: Sequence[Sequence[float]], sizes: list[int]) -> Sequence[float]:
+        # The sums are in the order of `_raw`, so that they round alike.
+        weight, constant = log(sizes[-1] + 2), self._constant
+        if len(values) == 1:
+            raw = [floor(each * weight + constant) for each in values[0]]
+        else:
+            first, sums = log(sizes[0] + 2), values[0]
+            for column, size in zip(values[1:-1], sizes[1:], strict=False) if len(values) > 2 else ():
+                first, sums = 1, [a * first + b * log(size + 2) for a, b in zip(sums, column, strict=True)]
+            raw = [floor(a * first + (b * weight + constant)) for a, b in zip(sums, values[-1], strict=True)]
+        high = max(raw)
+        both = high + min(raw)
+        return [(both - each) * 100 // high for each in raw] if high else [MAX_SCORE] * len(raw)
+
     def _raw(self) -> Column:
-        """Each node's sum, plus the half that makes its floor round. A node without a key leaves that summand out."""
-        raw, constant = None, 0.5
+        """Each node's sum. A node without a key leaves that summand out."""
+        raw = None
         for spread, weight in zip(self._spreads, self._weights, strict=True):
             domains, part = spread.domains, spread.counts * weight
-            constant += spread.constraint.max_skew - 1
             if not domains.universal:
                 slack = spread.constraint.max_skew - 1.0
                 if spread.by_node:
@@ -207,7 +246,7 @@ class _SpreadScorer(Scorer):
                         part[domains.ids[""]] += part[0]
                     part[0] = -slack
             if spread is self._spreads[-1]:
-                part += constant
+                part += self._constant
             if not spread.by_node:
                 part = domains.by_row(part)
             raw = part if raw is None else np.add(raw, part, raw)
@@ -252,6 +291,8 @@ class PodTopologySpread(Plugin):
             return None
         keys_required = bool(info.shape.spec.topology_spread_constraints) or not self._system
         keyed = _with_every_key(constraints if keys_required else [], cluster)
+        if not keys_required:  # A key that no node has adds nothing.
+            constraints = [each for each in constraints if len(cluster.nodes.domains(each[0].topology_key).ids) > 1]
         spreads = [Spread(each, info, cluster, keyed, by_node=each[0].topology_key == HOSTNAME) for each in constraints]
         return _SpreadScorer(spreads, keyed if keys_required else None)
 

@@ -4,20 +4,22 @@ Time does not pass: a bound pod is Ready at once unless another node holds its d
 unless its node is unreachable.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import islice
 from typing import Literal, NamedTuple
 from zlib import crc32
 
 from kubeplace.cluster.pods import PodInfo
 from kubeplace.model.caveats import Caveats
 from kubeplace.model.findings import Why
-from kubeplace.model.labels import REGION, ZONE
+from kubeplace.model.labels import COPIED_TOPOLOGY
 from kubeplace.model.meta import Condition, Object, ObjectMeta, ObjectRef, replace
 from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod, PodStatus
 from kubeplace.model.pod_spec import PodTemplate
+from kubeplace.model.policy import ResourceQuota
 from kubeplace.model.taints import OUT_OF_SERVICE
 from kubeplace.model.templates import safe_encode
 from kubeplace.model.workloads import Templated
@@ -85,12 +87,15 @@ class Server:
         )
 
     def generate_name(self, prefix: str, namespace: str) -> str:
+        return next(self.generate_names(prefix, namespace))
+
+    def generate_names(self, prefix: str, namespace: str) -> Iterator[str]:
         stem = f"{namespace}/{prefix}"
+        start, prefix, taken = crc32(stem.encode(errors="replace")), prefix[:58], self.cluster.pods.by_key
         while True:
-            serial = crc32(stem.encode(errors="replace")) + self.chance.renew(stem)
-            name = prefix[:58] + safe_encode(serial * _STRIDE % _SUFFIXES, 5)
-            if (namespace, name) not in self.cluster.pods.by_key:
-                return name
+            name = prefix + safe_encode((start + self.chance.renew(stem)) * _STRIDE % _SUFFIXES, 5)
+            if (namespace, name) not in taken:
+                yield name
 
     def draft(self, owner: Object, template: PodTemplate, labels: Mapping[str, str] | None = None) -> Pod | None:
         """A nameless pod of the template, as admission changes it. None if that refuses it."""
@@ -154,15 +159,39 @@ class Server:
         ):
             del self.refusals[workload]
         info = self.cluster.pods.by_key[metadata.namespace, name]
-        self.successions.created(info)
+        self.successions.created([info])
         return info
 
-    def bind(self, info: PodInfo, node: str) -> None:
-        pod = self.started(Pod(info.pod.metadata, replace(info.pod.spec, node_name=node)))
-        if self.cluster.features.binding_copies_topology and (found := self.cluster.node(node)):
-            pod = pod.with_metadata(labels=pod.labels | {k: v for k, v in found.labels.items() if k in (ZONE, REGION)})
-        self.cluster.put(pod, info)
-        self.successions.bound(info.key, node)
+    def create_replicas(self, draft: Pod, number: int) -> None:
+        """Until one is refused. Only a quota, or something of a pod's own, can refuse one and not the one before."""
+        like = self.create(draft)
+        metadata, cluster = draft.metadata, self.cluster
+        if (
+            like
+            and number > 1
+            and like.is_replica
+            and not (draft.spec.node_name or cluster.in_namespace(ResourceQuota, metadata.namespace))
+        ):
+            names = self.generate_names(f"{metadata.owner_references[0].name}-", metadata.namespace)
+            pods = [Pod(replace(metadata, name=name), draft.spec, draft.status) for name in islice(names, number - 1)]
+            cluster.put_replicas(pods, like)
+            self.successions.created(cluster.pods.by_key[pod.key] for pod in pods)
+            return
+        for _ in range(number - 1):
+            like = like and self.create(draft, like=like)
+
+    def bind(self, bindings: Sequence[tuple[PodInfo, str]]) -> None:
+        """One pod, or replicas, each to its node."""
+        cluster, like = self.cluster, bindings[0][0]
+        pods = [self.started(Pod(info.pod.metadata, replace(info.pod.spec, node_name=node))) for info, node in bindings]
+        if cluster.features.binding_copies_topology:
+            for pod in pods:
+                labels = (cluster.node(pod.spec.node_name) or Node()).labels
+                copied = {key: value for key, value in labels.items() if key in COPIED_TOPOLOGY}
+                cluster.put(pod.with_metadata(labels=pod.labels | copied), like)
+        else:
+            cluster.put_replicas(pods, like)
+        self.successions.bound(bindings)
 
     def started(self, pod: Pod) -> Pod:
         """A bound pod, as far as its kubelet gets it."""

@@ -1,6 +1,7 @@
 """Which new pod stands in for each one that was taken away. Kubernetes keeps no such link; people ask for it."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from kubeplace.cluster.pods import PodInfo
@@ -26,18 +27,17 @@ class Successions:
         if owner := pod.owner:
             self._vacancies.setdefault(_seat(owner, pod.name, pod.spec.node_name), deque()).append(number)
 
-    def created(self, info: PodInfo) -> None:
-        if (
-            self._vacancies
-            and info.owner
-            and (waiting := self._vacancies.get(_seat(info.owner, info.key[1], info.pin)))
-        ):
+    def created(self, infos: Iterable[PodInfo]) -> None:
+        for info in infos if self._vacancies else ():
+            if not (info.owner and (waiting := self._vacancies.get(_seat(info.owner, info.key[1], info.pin)))):
+                continue
             successor = Successor(info.key[1], info.pod.spec.node_name)
             self.by_removal[waiting.popleft()] = self._unbound[info.key] = successor
 
-    def bound(self, key: Key, node: str) -> None:
-        if self._unbound and (successor := self._unbound.pop(key, None)):
-            successor.node = node
+    def bound(self, bindings: Iterable[tuple[PodInfo, str]]) -> None:
+        for info, node in bindings if self._unbound else ():
+            if successor := self._unbound.pop(info.key, None):
+                successor.node = node
 
 
 def _seat(owner: ObjectRef, pod: str, node: str) -> tuple[ObjectRef, str]:

@@ -37,10 +37,7 @@ class ReplicaSetController(WorkloadController[Scalable]):
                 order = self._orders[owner.ref] = _Order(self.server, owner)
             order.delete(-missing)
         elif missing and (draft := self.draft(owner)):
-            like = None
-            for _ in range(missing):
-                if (like := self.server.create(draft, like=like)) is None:
-                    break
+            self.server.create_replicas(draft, missing)
 
 
 class ReplicationManager(ReplicaSetController):
