@@ -3,6 +3,7 @@ from kubeplace.commands.whatif import Nodes
 from kubeplace.manifests import from_objects
 from kubeplace.scheduler.cycle import Scheduler
 from kubeplace.scheduler.queue import SchedulingQueue
+from kubeplace.simulation.kubectl.drain import DrainOptions
 from tests.builders import (
     HOST,
     TERMINATING,
@@ -120,6 +121,21 @@ WAKINGS = {
         SPREAD,
         written(with_metadata(pod("web-1", "n1"), **TERMINATING)),
     ),
+    "a pod that avoids its zone leaves another node": (
+        [*nodes(2, "a"), pod("shy", "n2", affinity=apart("web", ZONE))],
+        {"nodeSelector": {HOST: "n1"}},
+        deletion("pod/shy"),
+    ),
+    "the lagging zone is tainted, and then does not count": (
+        [node("n1", zone="a"), node("n2", 1, zone="b"), pod("web-1", "n1")],
+        {"cpu": 2, "topologySpreadConstraints": spread("web", nodeTaintsPolicy="Honor")},
+        whatif.taint(Nodes(["n2"]), ["a=b:NoSchedule"]),
+    ),
+    "what is left on a node is its to preempt": (
+        [*nodes(2), pod("low", "n1", cpu=2), pod("high", "n1", cpu=2, priority=9), pod("big", "n2", cpu=4, priority=9)],
+        {"cpu": 4, "priorityClassName": "five"},
+        deletion("pod/high"),
+    ),
     "its claim is created": ([node("n1"), storage_class()], DATA, claim("data")),
     "its claim's class is created": ([node("n1"), claim("data", storageClassName="x")], DATA, storage_class("x")),
     "a free volume is created": (LOCAL, DATA, volume("v", storageClassName="local")),
@@ -133,8 +149,10 @@ WAKINGS = {
 
 @table(WAKINGS)
 def test_a_pending_pod_wakes_when(cluster, spec, change):
-    simulation = settled(cluster, pod("web", **spec))
+    simulation = settled([*cluster, priority_class("five", 5)], pod("web", **spec))
     assert placed(simulation)["web"] == ""
+    with simulation.trial() as trial, trial.trial() as inner:
+        assert placed(go_on(inner, change))["web"] == "n1"
     assert placed(go_on(simulation, change))["web"] == "n1"
 
 
@@ -177,13 +195,24 @@ SLEEPS = {
     "a pod that comes frees nothing": ({"cpu": 1}, pod("small", "n1"), 0),
     "no pod can help one that no node matches": ({"nodeSelector": {"a": "b"}}, deletion("pod/hog"), 0),
     "storage is nothing to one without claims": ({"cpu": 1}, storage_class(), 0),
+    "a cordon opens no node": ({"cpu": 1}, whatif.cordon(N1, cordoned=True), 0),
+    "nor does a taint": ({"cpu": 1}, whatif.taint(N1, ["a=b:NoSchedule"]), 0),
+    "the room on a drained node is for nobody": ({"cpu": 1}, whatif.drain(N1, DrainOptions(force=True)), 0),
+    "too little room is made": ({"cpu": 1}, deletion("pod/mouse"), 0),
+    "a pod that starts to terminate keeps its room": (
+        {"cpu": 1},
+        written(with_metadata(HOG, **TERMINATING)),
+        0,
+    ),
+    "the room is on a node that it may not use": ({"cpu": 1, "nodeSelector": {HOST: "n2"}}, deletion("pod/hog"), 0),
     "one replica is tried for all": ({"cpu": 1}, whatif.label(N1, ["a=b"]), 1),
 }
 
 
 @table(SLEEPS)
 def test_no_attempt_is_wasted(spec, change, attempts):
-    simulation, decisions = settled([node("n1"), HOG], deployment("web", 3, **spec)), []
+    full = [*nodes(2), HOG, pod("hog-2", "n2", cpu=4), pod("mouse", "n1")]
+    simulation, decisions = settled(full, deployment("web", 3, **spec)), []
     simulation.on_decision = decisions.append
     go_on(simulation, change)
     assert len(decisions) == attempts

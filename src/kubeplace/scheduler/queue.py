@@ -4,46 +4,20 @@ Upstream also retries every parked pod after five minutes, so a pod here wakes o
 """
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
+from typing import NamedTuple, Self
 
-from kubeplace.cluster.pods import PodInfo, discard
-from kubeplace.cluster.selector_index import SelectorIndex
+from kubeplace.cluster.pods import PodInfo
 from kubeplace.model.devices import DeviceObject, ResourceClaim
 from kubeplace.model.meta import Key, Object
 from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod
 from kubeplace.model.policy import Namespace, Service
-from kubeplace.model.selectors import Selector
 from kubeplace.model.storage import PersistentVolume, PersistentVolumeClaim, StorageObject
 from kubeplace.scheduler.attempt import Attempt
 from kubeplace.scheduler.cycle import Scheduler
-from kubeplace.scheduler.plugins.inter_pod_affinity import AffinityRule
-from kubeplace.scheduler.plugins.pod_topology_spread import SkewRule
-
-
-class _Parked:
-    """Replicas that would all fare the same, so that only the first is tried when they wake."""
-
-    def __init__(self, id: Hashable, attempt: Attempt) -> None:
-        self.id = id
-        self.keys: deque[Key] = deque()
-        self.events: list[Hashable] = ["node"]
-        self.selectors: list[Selector] = []
-        info = attempt.info
-        if info.claims:
-            self.events += ["storage", *((info.key[0], claim) for claim in info.claims)]
-        if info.pod.spec.resource_claims:
-            # A filter's error is retried without end, and may cease when another claim takes the device at fault.
-            self.events += ["devices", "reserved"] if attempt.error() else ["devices"]
-        if attempt.hopeless():
-            return
-        local = info.pin and all(rule.local for rule in attempt.rules if rule.dynamic and not rule.passes().all())
-        self.events.append(("room", info.pin if local else None))
-        for rule in attempt.rules:
-            selector = rule.spread.selector if isinstance(rule, SkewRule) else None
-            selector = rule.terms[0].selector if isinstance(rule, AffinityRule) else selector
-            if selector is not None:
-                self.selectors.append(selector)
+from kubeplace.scheduler.parking import Parked, Parking
 
 
 class SchedulingQueue:
@@ -56,10 +30,12 @@ class SchedulingQueue:
         self._active: dict[int, deque[Key]] = {}
         """By priority."""
         self._queued: set[Key] = set()
-        self._parked: dict[Hashable, _Parked] = {}
-        self._waiting: dict[Hashable, dict[_Parked, None]] = {}
-        self._attracted: SelectorIndex[tuple[_Parked, int]] = SelectorIndex()
-        self._followers: dict[Key, _Parked] = {}
+        self._parking = Parking(self._cluster)
+        self._parked = self._parking.by_id
+        self._parkings = [self._parking]
+        """With those of the queues that this one goes on from, which it leaves as they are."""
+        self._taken_over: set[Parked] = set()
+        self._followers: dict[Key, Parked] = {}
         self._unclaimed: dict[Key, None] = {}
         """Pods that were held back, perhaps for a resource claim that does not exist."""
         self._last: Key | None = None
@@ -67,6 +43,19 @@ class SchedulingQueue:
 
     def __bool__(self) -> bool:
         return bool(self._active or self._followers)
+
+    def take_in(self, earlier: Self | None = None) -> None:
+        """Queue the unbound pods, oldest first. Those that `earlier` has parked sleep on, at no cost for each.
+
+        `earlier` must have observed every change up to now.
+        """
+        pods = self._cluster.pods
+        keys: Iterable[Key] = pods.unbound
+        if earlier is not None and not earlier and not pods.nominated:
+            self._parkings += [each for each in earlier._parkings if each.by_id]
+            self._taken_over, keys = set(earlier._taken_over), earlier._unclaimed.keys() & pods.unbound.keys()
+        for key in sorted(keys, key=lambda key: (pods.by_key[key].pod.metadata.creation_timestamp or "", key)):
+            self.add(key)
 
     def add(self, key: Key, *, first: bool = False) -> None:
         """`first` puts it ahead of the others of its priority."""
@@ -105,7 +94,7 @@ class SchedulingQueue:
     def replicas_behind(self, info: PodInfo) -> Iterator[PodInfo]:
         """Those that `pop` would give next if each were placed, as long as they are like this one. They stay queued."""
         pods, group = self._cluster.pods, info.group
-        if self._parked and self._attracted.matching(group.namespace, group.labels):
+        if any(parked for parking in self._parkings for parked in parking.counting(info.pod)):
             return  # A pod that a binding wakes may come first.
         for key in self._active.get(info.shape.priority, ()):
             other = pods.by_key[key] if key in pods.unbound else None
@@ -124,11 +113,7 @@ class SchedulingQueue:
         id = self._scheduler.template_of(info) if info.is_replica else info.key
         parked = self._parked.get(id)
         if parked is None:
-            parked = self._parked[id] = _Parked(id, attempt)
-            for event in parked.events:
-                self._waiting.setdefault(event, {})[parked] = None
-            for position, selector in enumerate(parked.selectors):
-                self._attracted.add((parked, position), selector, [None])
+            self._parking.add(parked := Parked(id, attempt))
         followers = self._followers.get(info.key)
         if followers and followers.id == id:
             del self._followers[info.key]
@@ -144,12 +129,12 @@ class SchedulingQueue:
             self._pod_changed(old, new)  # type: ignore[arg-type]
         elif isinstance(obj, DeviceObject):
             self._devices_changed(old, new)
-        elif not self._parked:
+        elif not self._parked and len(self._parkings) == 1:
             self._epoch = self._cluster.epoch
         elif isinstance(obj, Node | Namespace | Service):
             if self._epoch != self._cluster.epoch:
                 self._epoch = self._cluster.epoch
-                self._wake("node")
+                self._wake("closure" if _only_closes(old, new) else "node")
         elif isinstance(obj, PersistentVolumeClaim):
             self._wake(obj.key)
         elif isinstance(obj, PersistentVolume) and (claim := obj.spec.claim_ref):
@@ -171,33 +156,39 @@ class SchedulingQueue:
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
         if new and not new.spec.node_name and (not old or old.spec != new.spec or old.labels != new.labels):
             self.add(new.key)
-        if not self._parked:
+        if not self._parked and len(self._parkings) == 1:
             return
         before, after = _presence(old), _presence(new)
         if before == after:
             return
-        # A binding that fulfils a nomination frees nothing.
-        if old and before and not (after and new and not old.spec.node_name and new.spec.node_name == before[0]):
-            self._wake(("room", None))
-            self._wake(("room", before[0]))
-        if new and after:
-            for parked, _ in self._attracted.matching(new.namespace, new.labels):
-                self._release(parked)
+        helped: list[Parked] = []
+        for parking in self._parkings:
+            # A binding that fulfils a nomination frees nothing.
+            if old and before and not (new and not old.spec.node_name and new.spec.node_name == before.node):
+                helped += [*parking.awaiting("departure"), *parking.counting(old)]
+                if not after or after != before._replace(terminating=after.terminating):
+                    helped += parking.with_room_on(before.node)
+                    if old.spec.affinity.pod_anti_affinity.required:
+                        terms = self._cluster.describe(old).shape.anti_affinity
+                        helped += (parked for term in terms for parked in parking.awaiting(term))
+            if new and after:
+                helped += parking.counting(new)
+        self._release(helped)
 
     def _wake(self, event: Hashable) -> None:
-        for parked in list(self._waiting.get(event, ())):
-            self._release(parked)
+        self._release(parked for parking in self._parkings for parked in parking.awaiting(event))
 
-    def _release(self, parked: _Parked) -> None:
-        if self._parked.get(parked.id) is parked:
-            del self._parked[parked.id]
-            for event in parked.events:
-                discard(self._waiting, event, parked)
-            for position in range(len(parked.selectors)):
-                self._attracted.discard((parked, position))
+    def _release(self, helped: Iterable[Parked]) -> None:
+        for parked in sorted(set(helped) - self._taken_over, key=lambda parked: parked.serial):
+            if self._parked.get(parked.id) is parked:
+                self._parking.remove(parked)
+            else:
+                self._taken_over.add(parked)
+                parked = copy(parked)
+                parked.keys = parked.keys.copy()
             self._lead(parked)
 
-    def _lead(self, parked: _Parked) -> None:
+    def _lead(self, parked: Parked) -> None:
         """Queue the first of the replicas; the rest follow unless it is parked again."""
         while parked.keys:
             key = parked.keys.popleft()
@@ -208,9 +199,24 @@ class SchedulingQueue:
                 return
 
 
-def _presence(pod: Pod | None) -> tuple[object, ...] | None:
-    """Everything about a pod that other pods' filters can see, starting with its node."""
+class _Presence(NamedTuple):
+    """Everything about a pod that other pods' filters can see."""
+
+    node: str
+    terminating: bool
+    rest: tuple[object, ...]
+
+
+def _presence(pod: Pod | None) -> _Presence | None:
     if pod is None or pod.finished or not (node := pod.spec.node_name or pod.status.nominated_node_name):
         return None
     held = [(each.resources, each.allocated_resources) for each in pod.status.container_statuses if each.resources]
-    return node, bool(pod.spec.node_name), pod.labels, pod.terminating, pod.spec.containers, held
+    return _Presence(node, pod.terminating, (bool(pod.spec.node_name), pod.labels, pod.spec.containers, held))
+
+
+def _only_closes(old: Object | None, new: Object | None) -> bool:
+    """Whether a node was cordoned or tainted, and no more."""
+    if not (isinstance(old, Node) and isinstance(new, Node)):
+        return False
+    stricter = new.spec.unschedulable >= old.spec.unschedulable and set(new.spec.taints) >= set(old.spec.taints)
+    return stricter and (old.labels, old.allocatable) == (new.labels, new.allocatable)

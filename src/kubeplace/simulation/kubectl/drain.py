@@ -99,11 +99,16 @@ def empty(simulation: Simulation, results: Sequence[NodeDrain], options: DrainOp
     blocked.sort(key=lambda pair: pair[0].key)
     for pod, _ in blocked:
         doubt_operator(server, pod)
+    by_node = {result.node: result for result in results}
     for result in results:
-        result.blocked = [each for each in blocked if each[0].spec.node_name == result.node]
-        left, before = {info.key: info.pod for info in cluster.pods.on(result.node)}, set(map(id, found[result.node]))
-        result.stuck = [left[pod.key] for pod in evicted if pod.key in left and left[pod.key].terminating]
-        result.returned = [pod for pod in left.values() if id(pod) not in before and pod.active and not _is_daemon(pod)]
+        left, before = [info.pod for info in cluster.pods.on(result.node)], set(map(id, found[result.node]))
+        result.returned = [pod for pod in left if id(pod) not in before and pod.active and not _is_daemon(pod)]
+        result.blocked, result.stuck = [], []
+    for pod, refusal in blocked:
+        by_node[pod.spec.node_name].blocked.append((pod, refusal))
+    for pod in filter(None, (cluster.get(Pod, *each.key) for each in evicted)):
+        if pod.terminating and not pod.finished and pod.spec.node_name in by_node:
+            by_node[pod.spec.node_name].stuck.append(pod)
 
 
 def _pods_to_delete(pods: list[Pod], options: DrainOptions) -> tuple[list[Pod], list[str]]:
