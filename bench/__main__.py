@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from bench import awkward, engine, growth, targets
+from bench import awkward, engine, growth, scale, targets
 from bench.clusters import SHAPES
 from bench.recount import Wrong
 from bench.results import Results, section
@@ -16,13 +16,13 @@ from bench.runner import ROOT, Runner
 from bench.tables import Rows
 
 _COMPARISONS = {
-    "quick": [(500, "empty", 100), (500, "loaded", 100)],
-    "small": [(500, "empty", 300), (500, "loaded", 300)],
-    "large-empty": [(5000, "empty", 500)],
-    "large-loaded": [(5000, "loaded", 300)],
+    "quick": [(500, "empty", 100, SHAPES), (500, "loaded", 100, SHAPES)],
+    "large-empty": [(5000, "empty", 1000, SHAPES)],
+    "large-loaded": [(5000, "loaded", 300, SHAPES)],
+    "long": [(2000, "loaded", 20_000, ("mixed",))],
 }
-"""Nodes, their state, and how many pods each side places."""
-_PARTS = [*_COMPARISONS, "engine", "targets", "growth", "awkward", "report"]
+"""Nodes, their state, how many pods each side places, and of which shapes."""
+_PARTS = [*_COMPARISONS, "engine", "targets", "scale", "growth", "awkward", "report"]
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -32,20 +32,24 @@ _PARTS = [*_COMPARISONS, "engine", "targets", "growth", "awkward", "report"]
 @click.option("--pods", type=click.IntRange(1), help="How many pods to place, in a comparison or in `engine`.")
 @click.option("--shrink", type=click.IntRange(1, 50), default=1, help="Divide the sizes by this, for a trial.")
 @click.option("--timeout", type=click.IntRange(1), default=180, help="Seconds that one command may take.")
-def main(part: str, only: tuple[str, ...], keep: Path | None, pods: int | None, shrink: int, timeout: int) -> None:
+@click.option("--runs", type=click.IntRange(1), default=3, help="Each figure is the median of so many runs.")
+def main(
+    part: str, only: tuple[str, ...], keep: Path | None, pods: int | None, shrink: int, timeout: int, runs: int
+) -> None:
     """Measure kubeplace, check each answer, and print a table. Results add up under build/bench.
 
     \b
     Beside the real kube-scheduler, on a control plane that listens on 127.0.0.1 only:
       quick         500 nodes and few pods; the default, saved apart
-      small         500 nodes, empty and with four running pods on each
       large-empty   5,000 empty nodes
       large-loaded  5,000 nodes with four running pods on each
+      long          20,000 mixed pods on 2,000 such nodes
 
     \b
     Without a control plane:
       engine        the scheduling loop alone, for each shape
       targets       whole commands at the promised sizes
+      scale         each command at ten times the nodes and pods
       growth        ten times the pods, workloads, namespaces or label sets
       awkward       pods that never fit, long chains, preemption, slow rollouts, bulky dumps
       report        the tables and the plot of every part that has run
@@ -64,7 +68,7 @@ def main(part: str, only: tuple[str, ...], keep: Path | None, pods: int | None, 
     table, measure = ("comparison", _compare) if part in _COMPARISONS else (part, _measure_offline)
     rows: Rows = {}
     with tempfile.TemporaryDirectory() as scratch:
-        runner = Runner((keep or Path(scratch)).resolve(), shrink, timeout, bool(keep))
+        runner = Runner((keep or Path(scratch)).resolve(), shrink, timeout, bool(keep), runs)
         for measured in measure(part, runner, pods, chosen):
             results.add(table, measured)
             rows |= measured
@@ -79,8 +83,8 @@ def main(part: str, only: tuple[str, ...], keep: Path | None, pods: int | None, 
 def _compare(part: str, runner: Runner, pods: int | None, chosen: Callable[[str], bool]) -> Iterator[Rows]:
     from bench.comparison import compare
 
-    for nodes, state, usual in _COMPARISONS[part]:
-        if names := {shape: name for shape in SHAPES if chosen(name := f"{nodes}/{state}/{shape}")}:
+    for nodes, state, usual, shapes in _COMPARISONS[part]:
+        if names := {shape: name for shape in shapes if chosen(name := f"{nodes}/{state}/{shape}")}:
             try:
                 rows = compare(runner, nodes, state, pods or usual, names)
             except Wrong as error:
@@ -92,6 +96,7 @@ def _measure_offline(part: str, runner: Runner, pods: int | None, chosen: Callab
     measurements = {
         "engine": engine.measurements(pods or 5000),
         "targets": targets.MEASUREMENTS,
+        "scale": scale.MEASUREMENTS,
         "growth": growth.MEASUREMENTS,
         "awkward": awkward.MEASUREMENTS,
     }[part]

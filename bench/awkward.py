@@ -1,16 +1,13 @@
 """Cases in which a simple simulator does far more work than the job needs."""
 
-import json
 from collections import Counter
 from functools import partial
 from itertools import pairwise
-from string import Template
-
-import yaml
 
 from bench.clusters import HOST, REQUIRED, ZONE, App, Cluster, pods_of, requesting, resource, workloads
+from bench.dumps import plan_on_bulky
 from bench.recount import expect, verify
-from bench.runner import ROOT, Run, Runner, placements
+from bench.runner import Run, Runner, placements
 from bench.tenfold import tenfold
 
 
@@ -73,26 +70,6 @@ def _daemon_sets(runner: Runner, name: str, empty: Cluster, size: int) -> Run:
     return run
 
 
-def _bulky(suffix: str, runner: Runner, name: str, empty: Cluster, size: int) -> Run:
-    """A List, as `kubectl get -o json` or `-o yaml` writes it."""
-    if suffix == "json":
-        dump, joint, frame = partial(json.dumps, indent=4), ",\n", '{"apiVersion": "v1", "items": [%s], "kind": "List"}'
-    else:
-        dump, joint, frame = lambda item: yaml.dump([item], Dumper=yaml.CSafeDumper), "", _YAML_LIST
-    pod = Template(dump(yaml.safe_load((ROOT / "bench/bulky_pod.yaml").read_text())))
-    hosts = [node["metadata"]["name"] for node in empty.nodes]
-    items = [dump(node) for node in empty.nodes]
-    items += [pod.substitute(app=f"app{n // 10}", n=f"{n:06}", node=hosts[n % len(hosts)]) for n in range(size)]
-    snapshot = runner.write(f"{name}-snapshot.{suffix}", frame % joint.join(items))
-    apps = workloads("mixed", 100, empty)
-    manifests = runner.write(f"{name}-apply.json", [app.controller() for app in apps])
-    run = runner.kubeplace("plan", "-s", snapshot, "-f", manifests, "-o", "json")
-    expect("pods running", sum(each["running"] for each in run.data["workloads"]), size + 100)
-    return run
-
-
-_YAML_LIST = "apiVersion: v1\nitems:\n%skind: List\n"
-
 MEASUREMENTS = dict(
     [
         tenfold("never-fit/replicas", partial(_never_fit, 5000), 5000, "replicas that never fit, and as many that do"),
@@ -102,7 +79,7 @@ MEASUREMENTS = dict(
         tenfold("stateful-set", _stateful_set, 5000, "replicas of a StatefulSet, one to a node"),
         tenfold("rollout", _rollout, 2000, "replicas rolled out one at a time"),
         tenfold("daemon-sets", _daemon_sets, 50, "DaemonSets"),
-        tenfold("bulky/json", partial(_bulky, "json"), 20_000, "pods as bulky as a dump's, in JSON"),
-        tenfold("bulky/yaml", partial(_bulky, "yaml"), 20_000, "pods as bulky as a dump's, in YAML"),
+        tenfold("bulky/json", partial(plan_on_bulky, "json"), 20_000, "pods as bulky as a dump's, in JSON"),
+        tenfold("bulky/yaml", partial(plan_on_bulky, "yaml"), 20_000, "pods as bulky as a dump's, in YAML"),
     ]
 )

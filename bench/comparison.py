@@ -10,10 +10,12 @@ from bench import contenders
 from bench.clusters import Data, workloads
 from bench.engine import cluster_of, time_engine, verify_pods
 from bench.recount import Wrong
-from bench.runner import Runner
+from bench.runner import Runner, middle
+from bench.tables import by_timer
 from kubeplace.live.sandbox.control_plane import API_SERVER, ControlPlane
 from kubeplace.live.sandbox.kubelets import load
 
+_LONG_TRIAL = 2000
 _NO_THROTTLING = [
     "--enable-priority-and-fairness=false",
     "--max-requests-inflight=0",
@@ -57,12 +59,20 @@ def compare(runner: Runner, nodes: int, state: str, pods: int, shapes: Iterable[
         with contenders.kube_scheduler(plane) as peer:
             peer.await_ready()
             for shape, row in rows.items():
-                row["peer"] = {profile: trial(peer, shape, profile) for profile in contenders.PROFILES}
+                # The better profile is tried again. A trial that takes minutes uses the default one.
+                profiles = list(contenders.PROFILES)[: 1 if pods > _LONG_TRIAL else None]
+                first = {profile: trial(peer, shape, profile) for profile in profiles}
+                best = max(first, key=lambda profile: by_timer(first[profile]))
+                again = [trial(peer, shape, best) for _ in range(runner.runs - 1)]
+                median, row["range"] = middle([first[best], *again], by_timer)
+                row["peer"], row["profile"] = first | {best: median}, best
                 row["version"] = plane.client.version()
-        with contenders.kubeplace_scheduler(plane) as ours:
-            ours.await_ready()
-            for shape, row in rows.items():
-                row["live"] = trial(ours, shape, "kubeplace")
+        if pods <= _LONG_TRIAL:
+            with contenders.kubeplace_scheduler(plane) as ours:
+                ours.await_ready()
+                for shape, row in rows.items():
+                    trials = [trial(ours, shape, "kubeplace") for _ in range(runner.runs)]
+                    row["live"] = middle(trials, lambda each: each["cost"]["wall"])[0]
     return rows
 
 

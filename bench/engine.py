@@ -22,12 +22,12 @@ def verify_pods(cluster: Cluster, apps: list[App], nodes: dict[str, str]) -> Non
     verify(cluster.objects, placed, sum(app.replicas for app in apps))
 
 
-def time_engine(runner: Runner, name: str, cluster: Cluster, apps: list[App]) -> dict[str, float]:
+def time_engine(runner: Runner, name: str, cluster: Cluster, apps: list[App]) -> Data:
     waiting = [each for app in apps for each in (app.controller("ReplicaSet"), *app.waiting())]
     path = runner.write(f"{name}-waiting.json", cluster.objects + waiting)
-    result = runner.python("-m", "bench.timed_loop", "-s", path).data
-    verify_pods(cluster, apps, result["nodes"])
-    return result["cost"]
+    run = runner.python("-m", "bench.timed_loop", "-s", path, clock=lambda each: each.data["seconds"])
+    verify_pods(cluster, apps, run.data["nodes"])
+    return run.cost
 
 
 def measurements(pods: int) -> dict[str, Measurement]:

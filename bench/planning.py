@@ -19,8 +19,7 @@ def _snapshot(name: str, runner: Runner, *, zone_returned: bool) -> tuple[Path, 
         manifests.append(App(app, min(19, len(nodes) // 2), spec).controller())
         budget = {"maxUnavailable": 1, "selector": {"matchLabels": {"app": app}}}
         manifests.append(resource("policy/v1", "PodDisruptionBudget", app, "default", spec=budget))
-    path = runner.folder / f"{name}-snapshot.json"
-    runner.plan(f"{name}-setup", [each for each in nodes if each not in away], manifests, "--save", str(path))
+    path = runner.saved(name, [each for each in nodes if each not in away], manifests)
     objects = json.loads(path.read_bytes())["items"] + away
     pods = sum(each["kind"] == "Pod" for each in objects) + len(away)
     return runner.write(path.name, objects), f"{len(nodes):,} nodes and {pods:,} pods"

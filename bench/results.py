@@ -13,6 +13,7 @@ _TABLES = {
     "comparison": ("Beside kube-scheduler", tables.comparison, tables.COMPARISON_KEY),
     "engine": ("The engine alone", tables.engine, ""),
     "targets": ("Whole commands", tables.target, ""),
+    "scale": ("Ten times the nodes and pods", tables.tenfold, ""),
     "growth": ("Ten times the size", tables.tenfold, tables.TENFOLD_KEY),
     "awkward": ("Awkward cases", tables.tenfold, tables.TENFOLD_KEY),
 }
@@ -46,7 +47,9 @@ class Results:
         sections = [section(table, rows) for table, rows in saved.items()]
         text = "\n".join([*sections, f"Measured on: {'; '.join(machines) or 'nothing yet'}.\n"])
         (self.folder / "report.md").write_text(text)
-        if compared := {name: row for name, row in saved.get("comparison", {}).items() if "error" not in row}:
+        if compared := {
+            name: row for name, row in saved.get("comparison", {}).items() if "live" in row and "error" not in row
+        }:
             from bench.plot import draw
 
             draw(compared, self.folder / "comparison.png")

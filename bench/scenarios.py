@@ -5,7 +5,7 @@ from uuid import UUID
 
 from bench.clusters import REQUIRED, RULES, ZONE, App, Data, cluster, requesting, resource, ruled
 
-_REPLICAS, _TEAM = 10, 50
+_TEAM = 50
 _BUDGETS = ({"maxUnavailable": 1}, {"maxUnavailable": "25%"}, {"minAvailable": 7}, {"minAvailable": "50%"})
 _CREATED, _HASH = "2026-01-01T00:00:00Z", "5d8f7c9b6"
 _CONDITIONS = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
@@ -15,7 +15,7 @@ _TOLERATIONS = [
 ]
 
 
-def deployed(nodes: int, pending: int = 0, seed: int = 1) -> list[Data]:
+def deployed(nodes: int, pending: int = 0, seed: int = 1, replicas: int = 10) -> list[Data]:
     """Each Deployment has its own requests and one of the rules, which its pods obey. Every other one has a budget.
 
     It takes 120 nodes or more. `pending` more Deployments have one pod each, which needs a whole node of the largest.
@@ -28,7 +28,7 @@ def deployed(nodes: int, pending: int = 0, seed: int = 1) -> list[Data]:
     for number in range(nodes):
         # Pod affinity is to the Deployment before, which the first of a namespace lacks.
         name, rule = f"app-{number:05}", random.choice(RULES) if number % _TEAM else "plain"
-        app = App(name, _REPLICAS, ruled(rule, name, friend[0], random), f"team-{number // _TEAM:03}")
+        app = App(name, replicas, ruled(rule, name, friend[0], random), f"team-{number // _TEAM:03}")
         hosts = friend[1] if rule == "pod-affinity" else _hosts(app, list(zones.values()), random)
         friend = name, hosts
         objects += _running(app, hosts, random)

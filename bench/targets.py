@@ -1,24 +1,16 @@
 """Whole commands at the sizes that the project promises, some beside a yardstick."""
 
 import json
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import yaml
 
-from bench import cluster_autoscaler, karpenter, planning, sizing
+from bench import cluster_autoscaler, dumps, karpenter, planning, sizing
 from bench.clusters import App, Data, cluster, requesting, resource, workloads
 from bench.engine import cluster_of
 from bench.recount import expect
 from bench.runner import Measurement, Runner
-
-# The call alone, without Python's start or the freeing of the result.
-_JSON_LOAD = """
-import json, sys, time
-start = time.perf_counter()
-data = json.load(open(sys.argv[1]))
-print(time.perf_counter() - start)
-"""
 
 
 def _plan(shape: str, state: str, pods: int, target: str, runner: Runner) -> Data:
@@ -28,44 +20,17 @@ def _plan(shape: str, state: str, pods: int, target: str, runner: Runner) -> Dat
     return {"work": work, "cost": run.cost, "target": target}
 
 
-def _explain(runner: Runner) -> Data:
-    full = cluster(runner.size(5000), runner.size(150_000))
-    path = runner.write("explain-snapshot.json", full.objects)
-    name = next(pod for pod in full.pods if "podAntiAffinity" in pod["spec"].get("affinity", ()))["metadata"]["name"]
-    run = runner.kubeplace("explain", "-s", path, f"pod/{name}")
-    expect("the pod is named", name.encode() in run.output, True)
-    seconds = float(runner.python("-c", _JSON_LOAD, path).output)
-    work = f"explain of one pod among {len(full.pods):,} ({path.stat().st_size / 1e6:.0f} MB)"
-    return {"work": work, "cost": run.cost, "yardstick": ["`json.load`", seconds], "target": "at most 3 times"}
-
-
 def _demo(runner: Runner) -> Data:
-    run = runner.kubeplace("plan", "-s", "examples/cluster.yaml", "-f", "examples/shop.yaml", statuses=(0, 1), repeat=7)
-    yardstick = ["`import numpy`", runner.python("-c", "import numpy", repeat=7).cost["wall"]]
-    return {"work": "the demo's plan, best of 7", "cost": run.cost, "yardstick": yardstick, "target": "at most 3 times"}
-
-
-def _running(name: str, nodes: int, runner: Runner) -> tuple[Path, list[App], str]:
-    """A snapshot with 1,000 Deployments of ten pods, and its size in words."""
-    empty = cluster(runner.size(nodes))
-    apps = workloads("unique", runner.size(1000), empty)
-    for app in apps:
-        app.replicas = 10
-    path = runner.folder / f"{name}-snapshot.json"
-    runner.plan(f"{name}-setup", empty.objects, [app.controller() for app in apps], "--save", str(path))
-    expect("pods", sum(each["kind"] == "Pod" for each in json.loads(path.read_bytes())["items"]), 10 * len(apps))
-    return path, apps, f"{len(empty.nodes):,} nodes, {10 * len(apps):,} pods and {len(apps):,} Deployments"
-
-
-def _check(runner: Runner) -> Data:
-    path, _, size = _running("check", 500, runner)
-    run = runner.kubeplace("check", "-s", path, "-o", "json", statuses=(0, 1))
-    return {"work": f"check of {size}", "cost": run.cost, "findings": len(run.data["findings"])}
+    run = runner.kubeplace("plan", "-s", "examples/cluster.yaml", "-f", "examples/shop.yaml", statuses=(0, 1))
+    yardstick = ["`import numpy`", runner.python("-c", "import numpy").cost["wall"]]
+    return {"work": "the demo's plan", "cost": run.cost, "yardstick": yardstick, "target": "at most 3 times"}
 
 
 def _diff(runner: Runner) -> Data:
     """Both sides hold every Deployment. One gets a larger request, and another a budget that blocks drains."""
-    path, apps, size = _running("diff", 1000, runner)
+    empty = cluster(runner.size(1000))
+    apps = [replace(app, replicas=10) for app in workloads("unique", len(empty.nodes), empty)]
+    path = runner.saved("diff", empty.objects, [app.controller() for app in apps])
     base = runner.write("diff-base.json", [app.controller() for app in apps])
     manifests = json.loads(base.read_bytes())["items"]
     manifests[-1]["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "700m"
@@ -76,7 +41,8 @@ def _diff(runner: Runner) -> Data:
     head = runner.write("diff-head.json", manifests)
     run = runner.kubeplace("diff", "-s", path, "--base", base, "-f", head, "-o", "json", statuses=(1,))
     expect("what is worse", {each["name"] for each in run.data["worse"]}, {manifests[0]["metadata"]["name"]})
-    return {"work": f"diff of two changes on {size}", "cost": run.cost}
+    work = f"diff of two changes on {len(apps):,} nodes, as many Deployments and {10 * len(apps):,} pods"
+    return {"work": work, "cost": run.cost}
 
 
 def _lint(runner: Runner) -> Data:
@@ -99,10 +65,9 @@ def _pending(flags: tuple[str, ...], runner: Runner) -> Data:
 
 
 MEASUREMENTS: dict[str, Measurement] = {
-    "limit": partial(_plan, "plain", "empty", 150_000, "about 20 s, under 2 GB"),
-    "explain": _explain,
+    "limit": partial(_plan, "plain", "empty", 150_000, "10 s"),
+    **dumps.MEASUREMENTS,
     "demo": _demo,
-    "check": _check,
     "diff": _diff,
     "lint": _lint,
     "mixed": partial(_plan, "mixed", "loaded", 10_000, ""),

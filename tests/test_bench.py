@@ -113,21 +113,28 @@ def test_a_command_that_fails_gives_no_figure(tmp_path):
         Runner(tmp_path).python("-c", "raise SystemExit('no good')")
 
 
+def test_a_figure_is_the_median_run_with_the_range(tmp_path):
+    seconds = iter([5.0, 1.0, 2.0])
+    cost = Runner(tmp_path, runs=3).python("-c", "pass", clock=lambda run: next(seconds)).cost
+    assert (cost["wall"], cost["range"]) == (2, (1, 5))
+
+
 def test_the_peer_gets_its_better_profile_for_each_figure():
     sampling = {"attempts": 100, "timer": 2, "cost": {"wall": 5}}
     every_node = {"attempts": 100, "timer": 2.5, "cost": {"wall": 4}}
     row = {"pods": 100, "peer": {"every-node": every_node, "sampling": sampling}}
-    row |= {"engine": {"wall": 0.02}, "live": {"cost": {"wall": 1}}, "plan": {"wall": 1, "mb": 50}}
+    row |= {"profile": "sampling", "range": (45, 52), "engine": {"wall": 0.02, "range": (0.01, 0.04)}}
+    row |= {"live": {"cost": {"wall": 1}}, "plan": {"wall": 1, "range": (1, 1), "mb": 50}}
     cells = tables.comparison(row)
-    wanted = {"Peer's timer": "50", "Its profile": "sampling", "Times": "100", "Peer, live": "25", "Times, live": "4.0"}
+    wanted = {"Engine": "5,000 (2,500\N{EN DASH}10,000)", "Times": "100", "Peer, live": "25", "Times, live": "4.0"}
     assert {column: cells[column] for column in wanted} == wanted
 
 
 def test_parts_merge_into_one_report(tmp_path):
-    row = {"nodes": 10, "pods": 70, "engine": {"wall": 0.1, "cpu": 0.1}}
+    row = {"nodes": 10, "pods": 70, "engine": {"wall": 0.1, "range": (0.1, 0.2)}}
     Results(tmp_path).add("engine", {"first": {"error": "old"}, "second": {"error": "too slow"}})
     Results(tmp_path).add("engine", {"first": row})
     report = Results(tmp_path).report()
-    assert "| first | 10    | 70   | 100     | 100    | 700 " in report
+    assert "| first | 10    | 70   | 700 (350" in report
     assert "FAILED second: too slow" in report
     assert "FAILED first" not in report
