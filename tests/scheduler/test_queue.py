@@ -242,3 +242,20 @@ def test_without_folding_each_new_replica_is_tried_once():
         tried.append(info.pod.name)
         queue.park(scheduler.attempt(info))
     assert (tried, bool(queue)) == (["a", "b", "c"], False)
+
+
+def test_a_pending_pod_sleeps_on_in_a_trial():
+    simulation, decisions = settled([node("n1"), HOG], deployment("web", cpu=1)), []
+    with simulation.trial() as trial:
+        trial.on_decision = decisions.append
+        trial.settle()
+    assert decisions == []
+
+
+def test_a_trial_tries_it_again_after_changes_that_the_queue_has_missed():
+    simulation = settled([node("n1"), HOG], pod("web", cpu=1))
+    with simulation.cluster.trial():
+        simulation.cluster.delete(simulation.cluster.pods.by_key["default", "hog"].pod)
+        with simulation.trial() as trial:
+            trial.settle()
+            assert placed(trial) == {"web": "n1"}

@@ -72,7 +72,12 @@ class Simulation:
     """Watches a cluster. Change the cluster, then call `settle`."""
 
     def __init__(
-        self, cluster: Cluster, config: SchedulerConfig | None = None, chance: Chance | None = None, clock: int = 0
+        self,
+        cluster: Cluster,
+        config: SchedulerConfig | None = None,
+        chance: Chance | None = None,
+        clock: int = 0,
+        queue: SchedulingQueue | None = None,
     ) -> None:
         self.cluster, self.chance = cluster, chance or Chance()
         self.scheduler = Scheduler(cluster, config, self.chance, lambda each: disruption.status(cluster, each).allowed)
@@ -98,9 +103,7 @@ class Simulation:
             for watched in controller.watches:
                 self._watching.setdefault(watched, []).append(controller)
         cluster.watchers += [self._observe, self._queue.observe]
-        pods = cluster.pods
-        for key in sorted(pods.unbound, key=lambda key: (pods.by_key[key].pod.metadata.creation_timestamp or "", key)):
-            self._queue.add(key)
+        self._queue.take_in(queue)
 
     @property
     def growth(self) -> "Growth | None":
@@ -134,8 +137,10 @@ class Simulation:
         Without a seed of its own it makes the draws that this one would have made.
         """
         chance = Chance(self.chance.seed if seed is None else seed, self.chance.renewals)
+        # Inside another trial of the cluster, the queue has missed changes.
+        queue = self._queue if self._queue.observe in self.cluster.watchers else None
         with self.cluster.trial():
-            child = Simulation(self.cluster, self.scheduler.config, chance, self.server.clock)
+            child = Simulation(self.cluster, self.scheduler.config, chance, self.server.clock, queue)
             child.server.refusals |= self.server.refusals
             child.server.loops |= self.server.loops
             child.server.lost_zones |= self.server.lost_zones
