@@ -11,11 +11,6 @@ _MOST_PROCESSES = 8
 NAMES = options.parsed_with(lambda text: scenarios_named(map(str.strip, text.split(","))))
 
 
-def _progress(done: int, total: int) -> None:
-    if total >= 200 and (done % 10 == 0 or done == total):
-        click.echo("\r\x1b[K" + (f"{done:,} of {total:,} scenarios" if done < total else ""), err=True, nl=False)
-
-
 scenario_flags = options.together(
     click.option("--scenario", multiple=True, metavar="NAMES", callback=NAMES, help=f"Only: {', '.join(SCENARIOS)}."),
     click.option("--skip", multiple=True, metavar="NAMES", callback=NAMES, help="Not these."),
@@ -54,6 +49,5 @@ def command(
       kubeplace check -s cluster.yaml --scenario drain,zone-loss
     """
     how["fixes"] &= output not in ("sarif", "github")
-    progress = _progress if os.isatty(2) else None
-    result = questions.check(chosen(scenario, skip), processes=processes(), progress=progress, **how)
+    result = questions.check(chosen(scenario, skip), processes=processes(), **how)
     options.emit(result, output, fail_on=fail_on, strict=strict, origin=questions.origin)

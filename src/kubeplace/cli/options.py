@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from kubeplace import progress
 from kubeplace.model.findings import InputError
 from kubeplace.model.selectors import parse_selector
 from kubeplace.report.render import RENDERERS, render
@@ -85,7 +86,8 @@ def questions(function: Callable[..., Any]) -> Callable[..., Any]:
         gc.set_threshold(200_000, 50, 1000)
         atexit.register(gc.freeze)
         named = {name: flags.pop(name) for name in Sources.__dataclass_fields__ if name in flags}
-        return function(Questions(**named), **flags)
+        with progress.shown():
+            return function(Questions(**named), **flags)
 
     return command
 
@@ -117,6 +119,7 @@ outcome = together(
 def emit(result: Any, format: str, *, fail_on: str | None = None, strict: bool = False, **how: Any) -> None:
     """Print a result and exit. With `fail_on`, its findings decide the status: nothing reaches `never`."""
     text = render(result, format, minor=fail_on == "info", **how)
+    progress.finish()
     if format == "patch":
         click.echo(text, err=True)
         text = result.patch.removesuffix("\n")

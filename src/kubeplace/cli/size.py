@@ -1,5 +1,3 @@
-import os
-from math import inf
 from typing import Any
 
 import click
@@ -8,13 +6,6 @@ from kubeplace.api import Questions
 from kubeplace.cli import options
 from kubeplace.cli.check import NAMES
 from kubeplace.results.check import SCENARIOS
-
-_CLEAR = "\r\x1b[K"
-
-
-def _progress(tried: int, best: float, bound: float) -> None:
-    so_far = f"best so far {best:g}" if best < inf else "none works yet"
-    click.echo(f"{_CLEAR}{tried:,} tried: {so_far}, lower bound {bound:g}", err=True, nl=False)
 
 
 @click.command()
@@ -36,8 +27,4 @@ def command(questions: Questions, output: str, survive: Any, strict: bool, **how
       kubeplace size -s cluster.yaml -f app.yaml
       kubeplace size -s cluster.yaml -s types.yaml --survive drain,zone-loss --save sized.yaml
     """
-    watched = os.isatty(2)
-    result = questions.size(set().union(*survive), progress=_progress if watched else None, **how)
-    if watched:
-        click.echo(_CLEAR, err=True, nl=False)
-    options.emit(result, output, strict=strict)
+    options.emit(questions.size(set().union(*survive), **how), output, strict=strict)

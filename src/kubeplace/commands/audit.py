@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from kubeplace import progress
 from kubeplace.advice.moves.eviction import NoUse, replacement
 from kubeplace.advice.moves.search import find_moves
 from kubeplace.advice.moves.shortest import Wanted
@@ -59,7 +60,7 @@ def audit(inputs: Inputs, scope: Scope = EVERYTHING) -> Audit:
     rows, waived, moves = list[tuple[Finding, ObjectRef]](), list[Finding](), list[Move]()
     if found := violations(simulation.scheduler, pods, preferences=True):
         with evictions(cluster, [each.pod for each in found], inputs.config, inputs.seed) as trials:
-            for each in found:
+            for each in progress.counted(found, "trying evictions"):
                 outlook, workload = trials.outlook(each), cluster.workload_of(each.pod)
                 for finding in findings_of(cluster, each, str(outlook)):
                     if is_waived(cluster, finding.rule, workload, each.pod.ref):

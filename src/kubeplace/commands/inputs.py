@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
 
+from kubeplace import progress
 from kubeplace.advice.draft import Draft
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.manifests import Document, require_valid
@@ -76,7 +77,11 @@ class Inputs:
     def cluster(self, *, sized: bool = True) -> Cluster:
         """The snapshot as it is. Without `sized`, hand-written nodes need not say how large they are."""
         cluster = Cluster(version=self.features)
-        found = [(document, obj) for document in self.snapshot if (obj := document.object)]
+        found = [
+            (document, obj)
+            for document in progress.counted(self.snapshot, "reading objects")
+            if (obj := document.object)
+        ]
         # Pods come last: each is then indexed once, and finds its PriorityClass.
         found.sort(key=lambda pair: 2 if type(pair[1]) is Pod else SKETCHED in pair[1].metadata.annotations)
         numbers = count(1)

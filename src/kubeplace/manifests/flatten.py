@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from kubeplace import progress
 from kubeplace.manifests import limits
 from kubeplace.manifests.document import Document, Source
 from kubeplace.manifests.objects import TYPE_WORDS
@@ -46,6 +47,7 @@ def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None 
         return error(message, Document("", "", "", "", msgspec.Raw(), source, item, within).locate())
 
     def add(raw: msgspec.Raw, head: Head | None, item: int | None, within: Path, implied: tuple[str, str]) -> None:
+        progress.tick("reading")
         try:
             head = head or read_head(raw)
         except msgspec.DecodeError:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kubeplace import progress
 from kubeplace.cluster.pods import PodInfo
 from kubeplace.model.affinity import PREFERRED, Affinity, NodeAffinity, NodeSelector, PodAffinity
 from kubeplace.model.findings import Fault, Path
@@ -53,7 +54,7 @@ def violations(scheduler: Scheduler, pods: Iterable[Pod], *, preferences: bool) 
         info = cluster.pods.by_key[pod.key]
         templates.setdefault(scheduler.template_of(info), []).append(info)
     found = []
-    for replicas in templates.values():
+    for replicas in progress.counted(templates.values(), "judging templates"):
         sample = _without_volumes(scheduler, replicas[0].pod)
         wishes = _preferences(scheduler, sample.pod) if preferences else []
         if not wishes and not _own_rules(scheduler.attempt(sample)):

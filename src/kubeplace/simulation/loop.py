@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
+from kubeplace import progress
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.cluster.pods import PodInfo
 from kubeplace.model.meta import Key, Object, ObjectRef
@@ -241,6 +242,7 @@ class Simulation:
 
     def _run_scheduler(self) -> None:
         while info := self._queue.pop():
+            progress.tick("placing pods")
             replicas = chain([info], self._queue.replicas_behind(info))
             if not self.on_decision and (bindings := self.scheduler.decide_replicas(replicas)):
                 self.server.bind(bindings)

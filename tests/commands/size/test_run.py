@@ -206,10 +206,9 @@ def test_what_runs_today_goes_largest_first_and_rolls_out_nothing():
     assert sized(today, deployment("small", 2, cpu=2, image="app:2")).count == 2
 
 
-def test_with_no_time_it_still_waits_for_a_size_and_shows_progress():
-    told = []
-    answer = sized(ONE, *SCATTERING, time_limit=1e-9, progress=lambda *figures: told.append(figures))
-    assert answer.timed_out and answer.lower_bound <= 2 < answer.count == told[-1][1]
+def test_with_no_time_it_still_waits_for_a_size():
+    answer = sized(ONE, *SCATTERING, time_limit=1e-9)
+    assert answer.timed_out and answer.lower_bound <= 2 < answer.count
 
 
 @pytest.mark.parametrize("spec", [{"schedulerName": "other"}, {"schedulingGates": [{"name": "wait"}]}])

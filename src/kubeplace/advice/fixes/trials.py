@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from kubeplace import progress
 from kubeplace.advice.draft import Draft, Edited, Start
 from kubeplace.advice.fixes.candidates import candidates
 from kubeplace.advice.fixes.case import shortfall
@@ -134,7 +135,10 @@ class Trials:
             preempts = not decision.node and decision.attempt.info.shape.priority > lowest
             self._spend(self._per_decision * (1 if decision.node else 3) + (len(cluster.nodes) // 4 if preempts else 0))
 
-        with simulation.trial(simulation.chance.seed + seed if seed else None) as trial:
+        with (
+            progress.stage(lambda: "trying fixes"),
+            simulation.trial(simulation.chance.seed + seed if seed else None) as trial,
+        ):
             trial.on_decision = decided
             cluster.watchers.append(lambda old, new: self._spend(1))
             yield trial

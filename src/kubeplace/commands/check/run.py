@@ -1,6 +1,6 @@
 """Runs every scenario under several seeds, and folds the faults into a table and findings."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.commands.caveats import caveats
@@ -41,7 +41,6 @@ def check(
     fixes: bool = True,
     flags: Sequence[str] = (),
     processes: int = 1,
-    progress: Callable[[int, int], None] | None = None,
 ) -> Check:
     """The named workloads, else those of the manifests, else all. `flags` name the inputs in commands to reproduce."""
     root, adviser = inputs.simulation(), Adviser(inputs.draft(), fixes=fixes)
@@ -73,11 +72,11 @@ def check(
         total = runs or (RUNS if sum(each.running + each.pending for each in before.values()) <= SMALL else 1)
         root.caveats.extend(caveats(inputs, simulation, before))
         judge, by_chance = Judge(simulation, before), simulation.chance.draws > 0
-        for done, (scenario, judgement) in enumerate(zip(planned, in_parallel(judge, planned, processes), strict=True)):
+        for scenario, judgement in zip(
+            planned, in_parallel(judge, planned, processes, "trying scenarios"), strict=True
+        ):
             record(scenario, judgement, seed)
             by_chance |= judgement.by_chance
-            if progress:
-                progress(run * len(planned) + done + 1, total * len(planned))
         if total == 1 and runs is None:
             _repeat_failures(judge, before, list(seen.values()), seed, processes)
         for entry in sorted(seen.values(), key=Seen.order):
@@ -144,7 +143,9 @@ def _repeat_failures(
             if spent <= _MOST_REPEATED or scenario in entries:
                 entries.setdefault(scenario, []).append(entry)
     tries = [(scenario, seed + run) for scenario in entries for run in range(1, RUNS)]
-    for (scenario, drawn), judgement in zip(tries, in_parallel(lambda t: judge(*t), tries, processes), strict=True):
+    for (scenario, drawn), judgement in zip(
+        tries, in_parallel(lambda t: judge(*t), tries, processes, "repeating"), strict=True
+    ):
         for entry in entries[scenario]:
             entry.runs = RUNS
             if any((ref, fault.rule) == (entry.workload, entry.fault.rule) for ref, fault in judgement.faults):

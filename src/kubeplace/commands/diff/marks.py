@@ -49,7 +49,9 @@ def marks(simulation: Simulation, cells: Collection[Cell], processes: int) -> di
     planned = scenarios(cluster, list(results.values()), {"fit", *(kind for _, kind in cells)})
     planned = [s for s in planned if s.kind == "fit" or any((ref, s.kind) in cells for ref in s.workloads)]
     found: dict[Cell, Mark] = {}
-    judgements = in_parallel(Judge(simulation, results, recovery=False), planned, processes)
+    judgements = in_parallel(
+        Judge(simulation, results, recovery=False), planned, processes, f"trying scenarios under seed {seed}"
+    )
     for scenario, judgement in zip(planned, judgements, strict=True):
         for ref in scenario.workloads:
             earlier, result = found.get((ref, scenario.kind), Mark()), results[ref]

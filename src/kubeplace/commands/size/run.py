@@ -15,7 +15,7 @@ from kubeplace.commands.check.scenarios import zone_key
 from kubeplace.commands.inputs import Inputs
 from kubeplace.commands.size.bound import MEDIUM, Bound
 from kubeplace.commands.size.fit import undominated
-from kubeplace.commands.size.search import Progress, Search
+from kubeplace.commands.size.search import Search
 from kubeplace.commands.size.site import Site
 from kubeplace.model import meta
 from kubeplace.model.findings import InputError
@@ -33,7 +33,7 @@ from kubeplace.simulation.loop import Simulation
 _MOST_LIMITS = 8
 
 
-def size(inputs: Inputs, survive: Collection[str], time_limit: float, progress: Progress | None = None) -> Size:
+def size(inputs: Inputs, survive: Collection[str], time_limit: float) -> Size:
     """The time limit holds once some size has worked."""
     deadline, survive = monotonic() + time_limit, [each for each in SCENARIOS[1:] if each in survive]
     site = Site(replace(inputs, autoscaled=False), survive)
@@ -50,7 +50,7 @@ def size(inputs: Inputs, survive: Collection[str], time_limit: float, progress: 
         prices = np.array([each.price if priced else 1 for each in site.offers], float)
         kept = undominated(survey.cluster, groups, prices)
     site.offers, prices = [site.offers[row] for row in kept], prices[kept]
-    answer = Size(obstacles, survive) if obstacles else _solve(site, prices, priced, deadline, progress)
+    answer = Size(obstacles, survive) if obstacles else _solve(site, prices, priced, deadline)
     doubts: dict[ObjectRef, list[str]] = {ref: [text] for ref, text in unexamined(site.caveats, inputs.manifests)}
     for ref in refs:
         failing = not answer.ok or ref in site.left_out
@@ -93,7 +93,7 @@ def _examine(site: Site, survey: Simulation, refs: list[ObjectRef]) -> tuple[lis
     return groups, sorted(texts)
 
 
-def _solve(site: Site, prices: Column, priced: bool, deadline: float, progress: Progress | None) -> Size:
+def _solve(site: Site, prices: Column, priced: bool, deadline: float) -> Size:
     def bounded(rows: Sequence[int], *, single: bool = False) -> Bound:
         return Bound(survey.cluster, counted, rows, prices, site.survive, single=single)
 
@@ -101,7 +101,7 @@ def _solve(site: Site, prices: Column, priced: bool, deadline: float, progress: 
         groups = grouped(survey.scheduler, survey.cluster.pods.by_key.values())
         counted = [each for each in groups if each.workload not in site.left_out and each.workload not in site.hooks]
         model = bounded(range(len(prices)))
-    search = Search(site, prices, groups, deadline, progress)
+    search = Search(site, prices, groups, deadline)
     bound, start = model.cheapest(deadline)
     if bound == inf:
         return Size(model.limits(inf, deadline), site.survive)

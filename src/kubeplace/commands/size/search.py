@@ -1,12 +1,13 @@
 """Goes from what the solver proposes to what the scheduler really manages."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import ceil, inf
 from time import monotonic
 
 import numpy as np
 
+from kubeplace import progress
 from kubeplace.advice.packing.groups import Group
 from kubeplace.cluster.nodes import Column, Mask
 from kubeplace.commands.check.run import RUNS, SMALL
@@ -20,15 +21,11 @@ from kubeplace.simulation.autoscalers.interface import MOST_NODES
 _MOST_TYPES, _MOST_PROPOSALS, _MOST_ITERATIONS = 6, 24, 20_000
 _MOST_WORK, _WORK_OF_A_RUN = 80_000, 150
 """In pods placed. A count, so that a slower machine gives the same answer."""
-Progress = Callable[[int, float, float], None]
-"""Is told how many sets of nodes were tried, the least cost so far, and the bound."""
 
 
 class Search:
-    def __init__(
-        self, site: Site, prices: Column, groups: Sequence[Group], deadline: float, progress: Progress | None
-    ) -> None:
-        self._site, self._prices, self._deadline, self._progress = site, prices, deadline, progress
+    def __init__(self, site: Site, prices: Column, groups: Sequence[Group], deadline: float) -> None:
+        self._site, self._prices, self._deadline = site, prices, deadline
         rooms = rooms_of(groups)
         loose = {group: room for group, room in rooms.items() if not group.fixed}
         self._rooms: dict[Key | ObjectRef, Column] = {group.workload: room for group, room in loose.items()}
@@ -90,15 +87,17 @@ class Search:
         if (key := tuple(counts.tolist())) not in self._tried:
             for run in range(self.runs):
                 self._work += self._pods + _WORK_OF_A_RUN
-                with self._site.built(key, self._site.inputs.seed + run) as simulation:
+                with progress.stage(self._so_far), self._site.built(key, self._site.inputs.seed + run) as simulation:
                     self._tried[key] = self._site.failure(simulation)
                 if self._tried[key]:
                     break
             else:
                 self.best = counts
-            if self._progress:
-                self._progress(len(self._tried), self.cost(self.best), self.bound)
         return self._tried[key]
+
+    def _so_far(self) -> str:
+        best = "none works yet" if self.best is None else f"best so far {self.cost(self.best):g}"
+        return f"{count(len(self._tried), 'size')} tried: {best}, lower bound {self.bound:g}"
 
     def grow(self, counts: Counts) -> None:
         """Add nodes for the pods that find none, ever more while that does not help, and then take back the excess."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from kubeplace import progress
 from kubeplace.model.pod import MIRROR, Pod
 from kubeplace.model.selectors import Selector
 from kubeplace.simulation.apiserver import eviction
@@ -53,7 +54,7 @@ def drain(simulation: Simulation, names: Sequence[str], options: DrainOptions) -
     results = [NodeDrain(name) for name in names]
     if not options.rolling:
         _cordon(simulation, names, cordoned=True)
-    for result in results:
+    for result in progress.counted(results, "draining nodes"):
         was_cordoned = simulation.cluster.nodes.by_row[simulation.cluster.nodes.row_of[result.node]].spec.unschedulable
         if options.rolling:
             _cordon(simulation, [result.node], cordoned=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
+from kubeplace import progress
 from kubeplace.model.meta import IntOrPercent
 from kubeplace.model.node import Node
 from kubeplace.model.storage import CSINode
@@ -33,7 +34,7 @@ def replace_nodes(simulation: Simulation, pools: list[list[Node]], pace: Pace) -
     names = _fresh_names(simulation, list(drains))
     for pool in pools:
         surge, unavailable = pace.of(len(pool))
-        for start in range(0, len(pool), surge + unavailable):
+        for start in progress.counted(range(0, len(pool), surge + unavailable), "replacing batches of nodes"):
             if not _replace_batch(simulation, pool[start : start + surge + unavailable], surge, drains, names):
                 return list(drains.values())
     simulation.settle()
