@@ -18,6 +18,8 @@ from kubeplace.model.selectors import Selector
 K = TypeVar("K")
 V = TypeVar("V")
 _LOG_SIZE = 512
+_ANY = None, None
+"""The label that every group is filed under."""
 
 
 class LabelGroup:
@@ -59,6 +61,7 @@ class PodInfo(msgspec.Struct, frozen=True, eq=False, gc=False):
         return not (self.pin or holds or self.pod.status.nominated_node_name)
 
 
+_Bucket = dict[LabelGroup, None]
 Change = tuple[PodInfo, int, int]
 """A pod, its node's row, and whether it took (1) or left (-1) its place there."""
 
@@ -83,7 +86,7 @@ class PodIndex:
         """How many times a pod has taken or left a place."""
         self._log: list[Change] = []
         self._groups: dict[object, LabelGroup] = {}
-        self._by_label: dict[tuple[str, str] | None, dict[str, dict[LabelGroup, None]]] = {}
+        self._by_label: dict[tuple[str | None, str | None], dict[str, _Bucket]] = {}
         self._usage: dict[str, Column] = {}
         self._cells: list[tuple[str, Any]] = []
         """The same columns as memoryviews, whose single items are three times quicker to reach."""
@@ -116,7 +119,7 @@ class PodIndex:
         group, row_of, by_node, placed = infos[0].group, self._nodes.row_of, self.by_node, []
         if not group.members:
             self._groups[group.id] = group
-            for label in (None, *group.labels.items()):
+            for label in (_ANY, *group.labels.items()):
                 self._by_label.setdefault(label, {}).setdefault(group.namespace, {})[group] = None
         for info in infos:
             key, pod = info.key, info.pod
@@ -177,16 +180,12 @@ class PodIndex:
         """The groups that match, in these namespaces or, with None, in all."""
         if selector is None:
             return
-        best: list[dict[LabelGroup, None]] | None = None
-        required: list[list[tuple[str, str] | None]] = [
-            [(e.key, value) for value in set(e.values)] for e in selector.expressions if e.operator == "In"
+        options = [
+            self._filed(each.key, each.values, namespaces) for each in selector.expressions if each.operator == "In"
         ]
-        for labels in required or [[None]]:
-            filed = [self._by_label.get(label, {}) for label in labels]
-            buckets = [each[name] for each in filed for name in namespaces or each if name in each]
-            if best is None or sum(map(len, buckets)) < sum(map(len, best)):
-                best = buckets
-        for bucket in best or ():
+        if len(options) > 1:
+            options.sort(key=lambda buckets: sum(map(len, buckets)))
+        for bucket in options[0] if options else self._filed(None, (None,), namespaces):
             for group in bucket:
                 if selector.matches(group.labels):
                     yield group
@@ -199,6 +198,13 @@ class PodIndex:
         behind = self.clock - clock
         return self._log[len(self._log) - behind :] if behind <= len(self._log) else None
 
+    def _filed(self, key: str | None, values: Iterable[str | None], namespaces: Iterable[str] | None) -> list[_Bucket]:
+        buckets: list[_Bucket] = []
+        for value in dict.fromkeys(values):
+            if filed := self._by_label.get((key, value)):
+                buckets += filter(None, map(filed.get, namespaces or filed))
+        return buckets
+
     def _keep(self, column: str, used: Column) -> None:
         self._usage[column] = used
         self._cells = [(name, each.data) for name, each in self._usage.items()]
@@ -208,7 +214,7 @@ class PodIndex:
         del group.members[info.key]
         if not group.members:
             del self._groups[group.id]
-            for label in (None, *group.labels.items()):
+            for label in (_ANY, *group.labels.items()):
                 discard(self._by_label[label], group.namespace, group)
                 if not self._by_label[label]:
                     del self._by_label[label]

@@ -58,9 +58,8 @@ def play(simulation: Simulation, action: Action, *, everything: bool = True) -> 
             gained[workload_of(pod)] += bool(after and after.ready) - bool(before and before.ready)
 
     events, workloads = Events(simulation) if everything else None, []
-    for ref in sorted(
-        {*workload_refs(cluster), *gained, *server.refusals} if everything else gained, key=listing_order
-    ):
+    refs = dict.fromkeys([*workload_refs(cluster), *gained, *server.refusals] if everything else gained)
+    for ref in sorted(refs, key=listing_order):
         result = standing(simulation, ref, events)
         served = result.serving - gained.get(ref, 0)
         after_loss = None if played.lost is None else served - played.lost.get(ref, 0)

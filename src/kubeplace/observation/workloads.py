@@ -19,15 +19,15 @@ from kubeplace.simulation.loop import Simulation
 
 def workload_refs(cluster: Cluster) -> list[ObjectRef]:
     """Every top-level workload. A pod with no controller is its own."""
-    ids = {cluster.workload_of(obj) for kind in WORKLOADS if kind is not Pod for obj in cluster.all(kind)}
+    ids = [cluster.workload_of(obj) for kind in WORKLOADS if kind is not Pod for obj in cluster.all(kind)]
     for owned in cluster.owned.by_id.values():
         if first := next((each for each in owned.objects.values() if not isinstance(each, DeviceObject)), None):
-            ids.add(cluster.workload_of(first))
-    for pod in cluster.all(Pod):
-        owners = pod.metadata.owner_references
-        if not pod.finished and (not owners or not pod.controller or owners[0].kind == "Node"):
-            ids.add(pod.ref)
-    return sorted(ids, key=listing_order)
+            ids.append(cluster.workload_of(first))
+    for key, info in cluster.pods.by_key.items():
+        if (not info.owner or info.pod.metadata.owner_references[0].kind == "Node") and not info.pod.finished:
+            ids.append(ObjectRef("Pod", *key))
+    # Not a set: a dump's order is nearly this one, which makes the sort quick.
+    return sorted(dict.fromkeys(ids), key=listing_order)
 
 
 class Events:
@@ -51,7 +51,11 @@ class Events:
 def standing(simulation: Simulation, ref: ObjectRef, events: Events | None = None) -> WorkloadResult:
     """Without `events`, the scheduler is not asked why a pod is Pending, which is quicker."""
     cluster, server = simulation.cluster, simulation.server
-    obj, pods = cluster.find(ref), cluster.pods_of(ref)
+    obj, growth = cluster.find(ref), simulation.growth
+    # A cluster may have as many of these as pods.
+    if type(obj) is Pod and obj.ready and not (growth or server.loops or cluster.nodes.unreachable):
+        return WorkloadResult(ref, 1, 1, 0, 1, {obj.spec.node_name: 1}, "running")
+    pods = cluster.pods_of(ref)
     nodes = Counter([pod.spec.node_name for pod in pods])
     pending = nodes.pop("", 0)
     for name in nodes.keys() & cluster.nodes.unreachable:
@@ -82,7 +86,7 @@ def standing(simulation: Simulation, ref: ObjectRef, events: Events | None = Non
     if pending and events and why is None:
         why = events.of(min((pod for pod in pods if not pod.spec.node_name), key=lambda pod: natural(pod.name)))
     result = WorkloadResult(ref, desired, len(pods) - pending, pending, serving, dict(nodes), status, rollout, why=why)
-    if growth := simulation.growth:
+    if growth:
         refusal = next(filter(None, (growth.refusals.get(pod.key) for pod in pods)), None) if pending else None
         return replace(result, autoscaler_message=refusal, lowest_serving=growth.lowest_serving.get(ref))
     return result

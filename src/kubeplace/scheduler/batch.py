@@ -109,9 +109,11 @@ class _Scoring:
     def look_at(self, traits: Sequence[Sequence[Any]], nodes: int) -> None:
         """`traits`: each of them, by class."""
         self._values = [traits[each.position] for each in self._counters]
-        pairs = list(enumerate(zip(self._counters, self._values, strict=True)))
-        self._sizes = [len(set(cells)) if each.by_domain else nodes for _, (each, cells) in pairs]
-        self._lookups = [(at, itemgetter(*cells), each.by_domain) for at, (each, cells) in pairs if each.by_domain]
+        self._sizes, self._lookups = [nodes] * len(self._values), []
+        for at, counter in enumerate(self._counters):
+            if counter.by_domain:
+                self._sizes[at] = len(set(self._values[at]))
+                self._lookups.append((at, itemgetter(*self._values[at]), counter.by_domain))
 
     def added_to(self, totals: list[float]) -> list[float]:
         for at, pick, by_domain in self._lookups:
@@ -204,5 +206,5 @@ class _Batch:
             return self._later[replicas].item(row)  # type: ignore[no-any-return]
         self._asked[replicas] += 1
         if self._asked[replicas] == _WHOLE_COLUMN:
-            self._later[replicas] = np.broadcast_to(self._evaluation.local_after(replicas, None), self._room.shape)
+            self._later[replicas] = self._evaluation.local_after(replicas, None)
         return float(self._evaluation.local_after(replicas, row))

@@ -138,6 +138,7 @@ class Scheduler:
         if len(first) < _SMALLEST_BATCH:
             return []
         placed = batch.place(self.attempt(first[0]), chain(first, replicas), self.chance)
+        self._lone = self.template_of(first[0])
         return [(info, self.cluster.nodes.by_row[row].metadata.name) for info, row in placed]
 
     def _fail(self, attempt: Attempt) -> Decision:

@@ -143,9 +143,9 @@ class Evaluation:
 
     def local_after(self, replicas: int, row: int | None) -> Scores:
         """`local`, of one node or of each, if it had so many more replicas."""
-        total: Scores = 0.0
+        total: Scores = np.zeros(self._cluster.nodes.size) if row is None else 0.0
         for weight, scorer in self._locals:
-            total = total + weight * scorer.after(self._info.shape.usage, replicas, row)
+            total += weight * scorer.after(self._info.shape.usage, replicas, row)
         return total
 
     def _add_scorer(self, plugin: Plugin, weight: float, scorer: Scorer) -> None:

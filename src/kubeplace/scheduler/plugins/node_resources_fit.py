@@ -118,8 +118,10 @@ def _allocated(loads: Sequence[Load], do: Arithmetic, *, least: bool = False) ->
     total: Number = None
     weights = 0.0
     for used, capacity, weight in loads:
-        amount = do.min(used, capacity)
-        score = do.floor((capacity - amount if least else amount) * MAX_SCORE / capacity)
+        share = do.max(capacity - used, 0.0) if least else do.min(used, capacity)
+        share *= MAX_SCORE
+        share /= capacity
+        score = do.floor(share)
         if type(weight) is not float or weight != 1:
             score = score * weight
         total, weights = score if total is None else total + score, weights + weight
