@@ -12,6 +12,7 @@ from kubeplace.model.findings import Location
 from kubeplace.model.meta import Key, replace
 from kubeplace.model.words import count
 from kubeplace.results.answer import State
+from kubeplace.results.outcome import RemovedPod
 
 T = TypeVar("T")
 Tone = Literal["error", "warning", "info", "ok", ""]
@@ -108,6 +109,8 @@ class Report(Struct):
     """The cluster for a page to draw, with the scheduler's `events` for its Pending pods."""
     events: dict[Key, str] = {}
     unknown: int = 0
+    moves: Sequence[RemovedPod] = ()
+    """For a page: the pods that were taken away, each with its replacement."""
 
     @property
     def verdict(self) -> tuple[Tone, str]:

@@ -1,13 +1,16 @@
 """What every result has."""
 
+from collections.abc import Container
+
 import msgspec
 
 from kubeplace.model.caveats import Caveat
 from kubeplace.model.findings import Finding
-from kubeplace.model.meta import Key, Object, ObjectRef
+from kubeplace.model.meta import Key, Object, ObjectRef, replace
 from kubeplace.model.node import Node
 from kubeplace.model.pod import Pod
 from kubeplace.model.versions import Features
+from kubeplace.results.heat_map import HeatMap
 from kubeplace.scheduler.profile import SchedulerConfig
 
 
@@ -27,6 +30,17 @@ class State(Value, frozen=True):
     """Each pod that was changed, as it was."""
     workloads: dict[ObjectRef, ObjectRef] = {}
     """By the owner of each removed pod, which may itself be gone."""
+    seed: int = 0
+    written: Container[ObjectRef] = ()
+    """The objects that the input holds, as against those that the run made."""
+    decisions: dict[Key, HeatMap] = {}
+    """How the run placed each pod. Kept only for a page."""
+
+    def since(self, earlier: "State") -> "State":
+        """This, as if a run had made it out of `earlier`."""
+        old, new = ({obj.key: obj for obj in each.objects if type(obj) is Pod} for each in (earlier, self))
+        changed = {key: old.get(key) for key in old | new if old.get(key) != new.get(key)}
+        return replace(self, nodes_before=[obj for obj in earlier.objects if type(obj) is Node], pods_before=changed)
 
     def __repr__(self) -> str:
         return f"<{len(self.objects):,} objects>"
