@@ -135,12 +135,28 @@ def claim(name, **spec):
 
 def volume(name, zone=None, labels=None, size="1Gi", mode="ReadWriteOnce", source=None, **spec):
     if zone:
-        spec["nodeAffinity"] = {
-            "required": {"nodeSelectorTerms": [{"matchExpressions": [expression(ZONE, "In", zone)]}]}
-        }
+        spec["nodeAffinity"] = pinned(ZONE, zone)
     spec |= {"capacity": {"storage": size}, "accessModes": [mode]}
     source = {"csi": {"driver": "disk", "volumeHandle": name}} if source is None else source
     return obj("v1", "PersistentVolume", name, labels=labels, spec=spec | source)
+
+
+def pinned(key, value):
+    """A volume's nodeAffinity."""
+    return {"required": {"nodeSelectorTerms": [{"matchExpressions": [expression(key, "In", value)]}]}}
+
+
+def being_provisioned(claim, node):
+    return with_metadata(claim, annotations={"volume.kubernetes.io/selected-node": node})
+
+
+def tracking_driver(name="disk.example.com"):
+    return obj("storage.k8s.io/v1", "CSIDriver", name, spec={"storageCapacity": True})
+
+
+def capacity(class_name, zone, size):
+    fields = {"storageClassName": class_name, "nodeTopology": {"matchLabels": {ZONE: zone}}, "capacity": size}
+    return obj("storage.k8s.io/v1", "CSIStorageCapacity", f"{class_name}-{zone}", **fields)
 
 
 def expression(key, operator, *values):

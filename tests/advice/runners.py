@@ -1,6 +1,6 @@
 """What the tables of diagnoses, notes and fixes share."""
 
-from tests.builders import HARD, node, nodes, planned, result_of
+from tests.builders import HARD, node, nodes, planned, readiness, result_of
 
 GPU = node("gpu", taints=["gpu=true:NoSchedule"])
 FAST = [node("n1", labels={"disk": "ssd"}), node("n2")]
@@ -9,6 +9,10 @@ SSD = nodes(2, labels={"disk": "ssd"})
 
 def terms(*expressions):
     return {"nodeAffinity": {HARD: {"nodeSelectorTerms": [{"matchExpressions": [each]} for each in expressions]}}}
+
+
+def crashing(objects):
+    return [each | {"status": readiness(False)} if each["kind"] == "Pod" else each for each in objects]
 
 
 def diagnosed(cluster, workload):

@@ -93,7 +93,7 @@ PREFILTERS = {
     "VolumeBinding": volumes.binding_prefilter,
     "VolumeZone": volumes.zone_prefilter,
 }
-_FILTERS = {
+FILTERS = {
     "NodeUnschedulable": _cordon,
     "TaintToleration": _taints,
     "NodeAffinity": _node_affinity,
@@ -114,6 +114,6 @@ def rejection(world, pod, node, removed=()):
     for added in [nominated, []] if nominated else [[]]:
         trial = Trial(world, node, removed, added)
         for plugin in world.profile.at("filter"):
-            if plugin in _FILTERS and (refusal := _FILTERS[plugin](world, pod, trial)):
+            if plugin in FILTERS and (refusal := FILTERS[plugin](world, pod, trial)):
                 return *refusal, plugin
     return None

@@ -48,6 +48,12 @@ class History:
             self.before.setdefault(obj.ref, old)
 
 
+def _may_be_cured(simulation: Simulation, workload: WorkloadResult) -> bool:
+    # A StatefulSet waits for ever for a pod of an earlier template, or for one on a lost node.
+    waits = workload.kind == "StatefulSet" and (workload.rollout or simulation.cluster.nodes.unreachable)
+    return bool(workload.pending or workload.waits_for_disk or workload.status == "refused" or waits)
+
+
 def advise(
     simulation: Simulation,
     workloads: Sequence[WorkloadResult],
@@ -79,11 +85,7 @@ def advise(
             advised[workload.ref] = replace(advised[workload.ref], notes=[each.note for each in noted])
             curable += [(workload.ref, position) for position, each in enumerate(noted) if each.remedies]
 
-    sought = [
-        w.ref
-        for w in failing
-        if fixes and (w.pending or w.waits_for_disk or w.status == "refused" or w.ref in blocking)
-    ]
+    sought = [w.ref for w in failing if fixes and (w.ref in blocking or _may_be_cured(simulation, w))]
     advised |= {ref: replace(advised[ref], fixes_note=NOT_SEARCHED) for ref in sought}
     if fixes and (sought or curable) and not (history and len(history.before) > _MOST_REWOUND):
         from kubeplace.advice.fixes import Effort, find_fixes

@@ -15,12 +15,16 @@ def folded(text: str) -> str:
     return re.sub("[-_.]", "", text.lower())
 
 
+def label_keys(cluster: Cluster) -> list[str]:
+    return cluster.nodes.memo("labels", "keys", lambda: sorted({key for node in cluster.nodes for key in node.labels}))
+
+
 def meant_key(cluster: Cluster, key: str) -> str | None:
     """For a key that no node has: a real one that differs in case, punctuation or prefix, or a near miss."""
     nodes = cluster.nodes
 
     def find() -> str:
-        known = nodes.memo("labels", "keys", lambda: sorted({label for node in nodes for label in node.labels}))
+        known = label_keys(cluster)
         name = key.rpartition("/")[2]
         same = [other for other in known if folded(other) == folded(key) or other == REPLACED.get(key)]
         same_name = [other for other in known if folded(other.rpartition("/")[2]) == folded(name)]

@@ -1,20 +1,4 @@
-from tests.advice.runners import diagnosed
-from tests.builders import judged, near, nodes, pod, priority_class, stateful_set, storage_class, table
-
-CAUSES = {
-    "a claim with no class": (
-        [*nodes(1), storage_class("fast")],
-        stateful_set("a", claims=True),
-        "Its claim data-a-0 has no volume: it names no StorageClass, and none is the default (the cluster has fast).",
-        [],
-    ),
-}
-
-
-@table(CAUSES)
-def test_cause(cluster, workload, cause, steps):
-    assert diagnosed(cluster, workload) == (cause, steps)
-
+from tests.builders import judged, near, nodes, pod, priority_class, table
 
 PREEMPTION = {
     "its partner would go too": ({"affinity": near("low")}, "low, which its affinity needs, has a lower priority"),

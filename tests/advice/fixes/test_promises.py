@@ -20,6 +20,7 @@ from kubeplace.commands.lookup import find
 from kubeplace.model.kinds import PLURALS, from_data, to_data
 from kubeplace.model.pod import Pod
 from kubeplace.model.selectors import parse_selector
+from kubeplace.model.taints import OUT_OF_SERVICE
 from kubeplace.model.words import spread_over
 from kubeplace.observation.outcome import Played
 from kubeplace.observation.workloads import standing, workload_refs
@@ -151,6 +152,7 @@ def replayed(name, words, steps, summary):
     inputs = Sources(["cluster.json"], ["app.yaml"], seed=seed).read()
     (simulation := inputs.simulation()).start()
     first = steps.index(APPLY) if APPLY in steps else 0
+    afterwards = [step for step in steps if "out-of-service" in step]
     for step in steps[:first]:
         kubectl(simulation, step)
     apply(simulation, inputs.manifests)
@@ -163,9 +165,12 @@ def replayed(name, words, steps, summary):
                 simulation.boot({node.name for node in added})
         if " delete " in step and "pod" in step and "Move" not in summary:
             simulation.settle()
-        kubectl(simulation, step)
+        kubectl(simulation, "" if step in afterwards else step)
     simulation.settle()
     drains = action(words)(simulation).drains
+    for step in afterwards:
+        kubectl(simulation, step)
+        simulation.settle()
     (ref,) = (each for each in workload_refs(simulation.cluster) if each.name == name)
     return outcome(workload := standing(simulation, ref), workload.blocked(drains))
 
@@ -190,6 +195,8 @@ def kubectl(simulation, line):
         case ["label", "nodes", *names, label]:
             for node in map(cluster.node, names):
                 cluster.put(node.with_metadata(labels=node.labels | whatif.parse_labels([label])))
+        case ["taint", "nodes", name, taint] if taint == str(OUT_OF_SERVICE):
+            cluster.put(cluster.node(name).with_spec(taints=(*cluster.node(name).spec.taints, OUT_OF_SERVICE)))
         case ["delete", "pod", "-n", _, "-l", labels, "--field-selector=spec.nodeName="]:
             for pod in cluster.all(Pod):
                 if parse_selector(labels).matches(pod.labels) and not pod.spec.node_name:

@@ -1,5 +1,19 @@
+from tests.advice.fixes.cures import FIRST
 from tests.advice.runners import offered
-from tests.builders import ZONE, apart, daemon_set, deployment, node, nodes, planned, saved, spread, table
+from tests.builders import (
+    ZONE,
+    apart,
+    daemon_set,
+    deployment,
+    node,
+    nodes,
+    planned,
+    prefers,
+    priority_class,
+    saved,
+    spread,
+    table,
+)
 
 OFFERED = {
     "the fewest labels": (nodes(4), deployment("a", 2, cpu=3, nodeSelector={"x": "1"}), 0, "Label n1 and n2 with x=1"),
@@ -28,3 +42,24 @@ def test_offered(cluster, workload, position, summary):
 def test_a_new_node_gets_its_daemon_pods_first():
     cluster = saved(planned(nodes(1), daemon_set("d")))
     assert not [each for each in offered(cluster, deployment("a", affinity=apart("d"))) if each.startswith("Add")]
+
+
+PRIORITIES = {
+    "the lowest class that will do": (
+        [priority_class("low", -1), priority_class("high", 99), priority_class("agents", 9)],
+        3,
+        "Give it priorityClassName: agents",
+    ),
+    "with a node, where the victims have no room": (
+        [],
+        4,
+        "Give it priorityClassName: system-node-critical, and add 1 node like n1 for the pods that it preempts",
+    ),
+}
+
+
+@table(PRIORITIES)
+def test_a_daemon_set_is_given_priority(classes, hogs, summary):
+    hog = deployment("hog", hogs, cpu=2, affinity=prefers(100, FIRST))
+    cluster = saved(planned([node("n1"), node("n2", cpu=5), *classes], hog))
+    assert offered(cluster, daemon_set("a", cpu=1)) == [summary]

@@ -43,7 +43,7 @@ FILTERS = {
         pod("p", volumes=mounts("data")),
         "n2",
         "node(s) didn't find available persistent volumes to bind",
-        "is outside the allowedTopologies of the class standard",
+        "is outside the allowedTopologies of the class standard for the claim data",
     ),
     "two claims cannot share one local volume": (
         [

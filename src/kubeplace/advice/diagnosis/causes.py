@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kubeplace.advice.diagnosis import devices
+from kubeplace.advice.diagnosis import devices, storage
 from kubeplace.advice.diagnosis.evidence import amount, blockers, domain_list, evidence_against, pod_list, resource_noun
 from kubeplace.advice.diagnosis.funnel import Barrier, passing
 from kubeplace.advice.locations import some_nodes
@@ -25,7 +25,8 @@ from kubeplace.scheduler.plugins.node_resources_fit import ResourceRule
 from kubeplace.scheduler.plugins.node_unschedulable import CordonRule
 from kubeplace.scheduler.plugins.pod_topology_spread import SkewRule, TopologyKeyRule
 from kubeplace.scheduler.plugins.taint_toleration import TaintRule
-from kubeplace.scheduler.plugins.volume_binding import VolumeRule
+from kubeplace.scheduler.plugins.volume_binding import ClaimRule, ReachRule
+from kubeplace.scheduler.plugins.volume_restrictions import SingleWriterRule
 from kubeplace.scheduler.plugins.volume_zone import VolumeZoneRule
 
 
@@ -36,7 +37,7 @@ class _Scene:
         self.attempt, self.cluster, self.earlier = attempt, attempt.cluster, earlier
         self.open = passing(attempt, earlier)
         self.size = int(np.count_nonzero(self.open))
-        clauses = list(dict.fromkeys(_clause(each.rule) for each in earlier))
+        clauses = sorted(dict.fromkeys(_clause(each.rule) for each in earlier), key=lambda c: c.startswith("that"))
         clause = " and ".join(clauses) if all(clauses) and len(clauses) < 3 else "that would take it"
         self.clause = f" {clause}" if earlier else ""
 
@@ -56,6 +57,8 @@ def cause(attempt: Attempt, chosen: list[Barrier]) -> str:
     match rule:
         case LabelRule():
             return _label(rule, scene)
+        case NamedNodesRule() if scene.earlier:
+            return f"it is pinned to {listed(rule.names, last='or')}, which is not a node{scene.clause}"
         case NamedNodesRule():
             return f"it is pinned to {listed(rule.names, last='or')}, which is not in the cluster"
         case TermsRule():
@@ -83,12 +86,12 @@ def cause(attempt: Attempt, chosen: list[Barrier]) -> str:
             return devices.shortage(rule, scene.open, scene.clause)
         case AllocatedRule():
             return devices.out_of_reach(rule, scene.clause)
-        case VolumeRule():
-            claim = next(claim for failed, claim, _ in rule.causes if (failed & scene.open).any())
-            what = "reach the volume of" if claim.bound else "get a volume for"
-            return f"no node{scene.clause} can {what} its claim {claim.name}"
-        case VolumeZoneRule():
-            return f"its volume {rule.volume.name} is in {listed(rule.zones)}, and no node{scene.clause} is"
+        case ReachRule() | VolumeZoneRule():
+            return storage.out_of_reach(rule, [each.rule for each in scene.earlier], scene.clause)
+        case ClaimRule():
+            return storage.unprovided(rule, scene.open, scene.clause)
+        case SingleWriterRule():
+            return f"it {rule.evidence(0)}"
     if rule.path == ("volumes",):
         return f"no node{scene.clause} can mount its volumes: {evidence_against(rule, scene.open)}"
     return f"no node{scene.clause} takes it: {evidence_against(rule, scene.open)}"
@@ -109,15 +112,14 @@ def _clause(rule: Rule) -> str:
             return "that its node affinity allows"
         case AffinityRule():
             return "that its pod affinity allows"
-        case VolumeZoneRule():
-            return f"in the zone of its volume {rule.volume.name} ({listed(rule.zones, last='or')})"
+        case ReachRule() | VolumeZoneRule():
+            return f"that can reach its {storage.title(rule)}"
+        case ClaimRule():
+            return f"that can get a volume for its claim {rule.claim.name}"
         case SuitedRule():
             return "with suitable devices"
         case AllocatedRule():
             return f"that can reach the devices of its {rule.claims[0].title}"
-        case VolumeRule():
-            claim = rule.causes[0][1]
-            return f"that can reach its {f'volume {claim.spec.volume_name}' if claim.bound else f'claim {claim.name}'}"
     return ""
 
 

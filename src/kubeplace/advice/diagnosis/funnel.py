@@ -18,12 +18,12 @@ from kubeplace.scheduler.plugins.node_resources_fit import ResourceRule
 from kubeplace.scheduler.plugins.node_unschedulable import CordonRule
 from kubeplace.scheduler.plugins.pod_topology_spread import SkewRule, TopologyKeyRule
 from kubeplace.scheduler.plugins.taint_toleration import TaintRule
-from kubeplace.scheduler.plugins.volume_binding import DelayedBindingRule, VolumeRule
+from kubeplace.scheduler.plugins.volume_binding import ClaimRule, ReachRule, VolumeRule
 from kubeplace.scheduler.plugins.volume_zone import VolumeZoneRule
 
 # Rules that choose nodes come before those that use them up, so that the last one reads as the cause.
 _ORDER = (
-    *(NamedNodesRule, AllocatedRule, VolumeRule, DelayedBindingRule, VolumeZoneRule),
+    *(NamedNodesRule, AllocatedRule, ReachRule, VolumeZoneRule, ClaimRule),
     *(LabelRule, TermsRule, AddedAffinityRule, SuitedRule, AffinityRule),
     *(CordonRule, TaintRule, TopologyKeyRule),
     *(ResourceRule, Rule, AntiAffinityRule, RepelledRule, SkewRule),
@@ -36,14 +36,29 @@ class Barrier(NamedTuple):
     rule: Rule
     failed: Mask
 
+    @property
+    def passing_state(self) -> bool:
+        """Whether it is of a state that nodes come out of: cordoned, not ready, under pressure."""
+        rule = self.rule
+        return isinstance(rule, CordonRule) or (isinstance(rule, TaintRule) and rule.taints[0].tells_state)
+
+
+def is_rejected(attempt: Attempt) -> bool:
+    """Whether the pod is refused whatever the nodes. Pins that share no node are rules like any other."""
+    pins = [set(rule.names) for rule in attempt.rules if isinstance(rule, NamedNodesRule)]
+    return attempt.rejection is not None and not (pins and not set.intersection(*pins))
+
 
 def barriers(attempt: Attempt) -> list[Barrier]:
     """Every rule that refuses some node, judged on all nodes and not only on those that reach it."""
     present = attempt.cluster.nodes.present
-    refusing = [rule for rule in attempt.rules if (present & ~rule.passes()).any()]
+    refusing = [rule for rule in attempt.rules if isinstance(rule, VolumeRule) or (present & ~rule.passes()).any()]
     found = [Barrier(part, present & ~part.passes()) for rule in refusing for part in rule.parts()]
     found = [each for each in found if each.failed.any()]
-    causes = [each for each in found if isinstance(each.rule, CordonRule | AntiAffinityRule)]
+    # Before 1.32 local volumes also narrow the nodes by name, which their own rules say better.
+    reachable = passing(attempt, [each for each in found if isinstance(each.rule, ReachRule)])
+    found = [each for each in found if not _is_volume_pin(each.rule) or (each.failed & reachable).any()]
+    causes = [each for each in found if isinstance(each.rule, CordonRule | AntiAffinityRule | ReachRule)]
     return sorted((each for each in found if not any(_echoes(each, cause) for cause in causes)), key=_position)
 
 
@@ -74,11 +89,17 @@ def passing(attempt: Attempt, found: list[Barrier], but: Barrier | None = None) 
     return mask
 
 
+def _is_volume_pin(rule: Rule) -> bool:
+    return isinstance(rule, NamedNodesRule) and rule.path == ("volumes",)
+
+
 def _echoes(barrier: Barrier, cause: Barrier) -> bool:
-    """A cordon brings its taint, and replicas that avoid each other also repel each other: each is one obstacle."""
+    """One obstacle in two rules: a cordon and its taint, replicas that avoid each other, a volume's zone said twice."""
     rule, other = barrier.rule, cause.rule
     if isinstance(rule, RepelledRule) and isinstance(other, AntiAffinityRule):
         same = (rule.terms[0].selector, rule.terms[0].topology_key) == (other.term.selector, other.term.topology_key)
+    elif isinstance(rule, VolumeZoneRule) and isinstance(other, ReachRule):
+        same = rule.volume is other.volume
     else:
         same = isinstance(rule, TaintRule) and isinstance(other, CordonRule) and rule.taints == [CORDON]
     return same and not (barrier.failed & ~cause.failed).any()

@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from kubeplace.advice.diagnosis import admitted, devices, whole_pod
+from kubeplace.advice.diagnosis import admitted, devices, requests, storage, whole_pod
 from kubeplace.advice.diagnosis.causes import cause
 from kubeplace.advice.diagnosis.evidence import blockers, evidence_against
-from kubeplace.advice.diagnosis.funnel import Barrier, barriers, passing, smallest_set
+from kubeplace.advice.diagnosis.funnel import Barrier, barriers, is_rejected, passing, smallest_set
+from kubeplace.advice.diagnosis.revisions import awaits_manifest, left_behind
 from kubeplace.advice.locations import locate_in_spec, some_nodes
 from kubeplace.model.affinity import REQUIRED
 from kubeplace.model.findings import Location
+from kubeplace.model.meta import replace
 from kubeplace.model.selectors import describe
 from kubeplace.model.words import count, listed, sentence
 from kubeplace.results.advice import Diagnosis, Step
 from kubeplace.scheduler.attempt import Attempt
+from kubeplace.scheduler.framework import NamedNodesRule
 from kubeplace.scheduler.plugins.inter_pod_affinity import RepelledRule
 from kubeplace.scheduler.plugins.node_affinity import LabelRule
 from kubeplace.scheduler.plugins.node_resources_fit import ResourceRule
@@ -23,10 +26,25 @@ _MOST_STEPS = 6
 
 def diagnose(attempt: Attempt) -> Diagnosis:
     """For a pod that the scheduler turns down. It changes nothing."""
-    cluster = attempt.cluster
-    if not len(cluster.nodes):
+    if not len(attempt.cluster.nodes):
         return Diagnosis("The cluster has no nodes.")
-    if attempt.rejection:
+    diagnosis, pod = _diagnose(attempt), attempt.info.pod
+    if (behind := left_behind(attempt.cluster, pod)) or awaits_manifest(attempt.cluster, pod):
+        # The lines of today's template are not to blame.
+        diagnosis = replace(diagnosis, steps=[replace(step, location=None) for step in diagnosis.steps])
+    opening = f"{pod.name} still has an earlier template, with which it cannot run"
+    return leading_to(diagnosis, opening) if behind else diagnosis
+
+
+def leading_to(diagnosis: Diagnosis, opening: str, *notes: str) -> Diagnosis:
+    cause = diagnosis.cause
+    cause = cause[0].lower() + cause[1:] if cause.split()[0].istitle() else cause
+    return replace(diagnosis, cause=f"{opening}: {cause}", notes=[*notes, *diagnosis.notes])
+
+
+def _diagnose(attempt: Attempt) -> Diagnosis:
+    cluster = attempt.cluster
+    if attempt.rejection and is_rejected(attempt):
         return admitted.claim_refused(attempt) or Diagnosis(sentence(whole_pod.rejected(attempt, attempt.rejection)))
     if attempt.error():
         return Diagnosis(sentence(devices.failing(attempt)))
@@ -40,7 +58,11 @@ def diagnose(attempt: Attempt) -> Diagnosis:
         other = attempt.nominated_to(int(reserved.argmax()))[0].name
         steps.append(Step(0, f"the room on {some_nodes(cluster, reserved)} is kept for {other}, which preempted there"))
         return Diagnosis("The room that it needs is kept for a pod that has preempted.", len(cluster.nodes), steps)
-    notes = [*admitted.remarks(attempt, chosen), *_remarks(attempt, found, chosen)]
+    notes = [*admitted.remarks(attempt, chosen), *storage.remarks(cluster, chosen)]
+    for each in chosen:
+        if isinstance(each.rule, ResourceRule) and each.rule.resource != "pods":
+            notes += requests.remarks(each.rule, attempt.info.pod, passing(attempt, chosen, but=each))
+    notes += _remarks(attempt, found, chosen)
     if preemption := whole_pod.without_preemption(attempt):
         notes.append(preemption)
     return Diagnosis(sentence(cause(attempt, chosen)), len(cluster.nodes), steps, notes)
@@ -69,14 +91,14 @@ def _written(attempt: Attempt, barrier: Barrier) -> Location | None:
     if isinstance(rule, RepelledRule):
         owner = cluster.workload_of(blockers(rule, barrier.failed)[0].pod)
         return locate_in_spec(cluster, owner, ("affinity", "podAntiAffinity", REQUIRED, rule.terms[0].position))
-    # A taint or a mount is no line of the pod's.
-    if rule.path in (("tolerations",), ("volumes",)) or (isinstance(rule, ResourceRule) and rule.resource == "pods"):
-        return None
-    path = rule.path
+    path, workload = rule.path, cluster.workload_of(attempt.info.pod)
     if isinstance(rule, ResourceRule):
-        asking = [rule.resource in each.resources.requests for each in attempt.info.pod.spec.containers]
-        path = ("containers", asking.index(True) if any(asking) else 0, "resources", "requests", rule.resource)
-    return locate_in_spec(cluster, cluster.workload_of(attempt.info.pod), path)
+        part = requests.largest_part(cluster, attempt.info.pod, rule.resource)
+        path = (*part.path, "requests", rule.resource) if part else ()
+    # A taint, a mount or a DaemonSet's pin is no line of the template's.
+    if path in (("tolerations",), ("volumes",)) or (isinstance(rule, NamedNodesRule) and workload.kind == "DaemonSet"):
+        return None
+    return locate_in_spec(cluster, workload, path)
 
 
 def _remarks(attempt: Attempt, found: list[Barrier], chosen: list[Barrier]) -> list[str]:

@@ -2,48 +2,25 @@
 
 import numpy as np
 
-from kubeplace.advice.diagnosis import devices
+from kubeplace.advice.diagnosis import devices, storage
 from kubeplace.advice.diagnosis.evidence import pod_list
 from kubeplace.advice.locations import locate_in_spec, some_nodes
-from kubeplace.cluster.cluster import Cluster
-from kubeplace.model.storage import PersistentVolumeClaim, StorageClass
-from kubeplace.model.words import some
 from kubeplace.scheduler.attempt import Attempt
 from kubeplace.scheduler.framework import Rejection
 from kubeplace.scheduler.plugins.inter_pod_affinity import AffinityRule, selected
-from kubeplace.scheduler.plugins.volume_binding import is_delayed
 from kubeplace.scheduler.preemption import failures_without, lower_priority_pods
 
 _NODES_TRIED, _NODES_LOOKED_AT = 20, 200
+_DAEMON = (
+    "A DaemonSet's pod can use no other node, so more nodes alone do not help. "
+    "It takes room from the pods that are there only with a priorityClassName that outranks them."
+)
 
 
 def rejected(attempt: Attempt, rejection: Rejection) -> str:
-    cluster, info = attempt.cluster, attempt.info
     if rejection.plugin == "NodeAffinity":
         return "its required node affinity names different nodes in one term, and no node has two names"
-    if rejection.plugin == "DynamicResources":
-        return devices.rejected(attempt, rejection)
-    for name in info.claims:
-        claim = cluster.get(PersistentVolumeClaim, info.key[0], name)
-        if claim is None:
-            return f"it mounts the claim {name}, which does not exist in the namespace {info.key[0]}"
-        if rejection.reason == "UnboundImmediateClaim" and not claim.bound and not is_delayed(claim, cluster):
-            return f"its claim {name} has no volume: {_unbound(claim, cluster)}"
-    return f"one of its volumes cannot be used on any node: {rejection.message}"
-
-
-def _unbound(claim: PersistentVolumeClaim, cluster: Cluster) -> str:
-    classes = [each.name for each in cluster.all(StorageClass)]
-    known = f"the cluster has {some(classes)}" if classes else "the cluster has none"
-    if claim.spec.volume_name:
-        return f"it asks for the PersistentVolume {claim.spec.volume_name}, which is not bound to it"
-    if claim.spec.storage_class_name == "":
-        return 'storageClassName: "" turns provisioning off, and no free PersistentVolume suits it'
-    if not claim.class_name:
-        return f"it names no StorageClass, and {'none is the default (' + known + ')' if classes else known}"
-    if claim.class_name not in classes:
-        return f"its StorageClass {claim.class_name} does not exist ({known})"
-    return f"the StorageClass {claim.class_name} has not provisioned one, and no free PersistentVolume suits it"
+    return (devices.rejected if rejection.plugin == "DynamicResources" else storage.rejected)(attempt, rejection)
 
 
 def unscorable(attempt: Attempt) -> str:
@@ -60,7 +37,7 @@ def without_preemption(attempt: Attempt) -> str | None:
     priority = info.shape.priority
     outranks = any(pods and other < priority for other, pods in cluster.pods.priorities.items())
     if priority <= 0 and not outranks:
-        return None
+        return _DAEMON if cluster.workload_of(info.pod).kind == "DaemonSet" and attempt.resolvable().any() else None
     if info.pod.spec.preemption_policy == "Never":
         return "It does not preempt other pods, because its preemptionPolicy is Never."
     resolvable = attempt.resolvable()

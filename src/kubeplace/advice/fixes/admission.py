@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kubeplace.advice.diagnosis.admitted import claim_refusal
 from kubeplace.advice.diagnosis.workloads import waiting_pod
-from kubeplace.advice.fixes.edits import Candidate, Edit, Rank, in_spec, plain
+from kubeplace.advice.fixes.edits import Candidate, Edit, Rank, Writes, in_spec, plain
 from kubeplace.advice.notes.subject import REMOVE, Write
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.model.findings import Path
@@ -117,7 +117,7 @@ def _node_selector(cluster: Cluster, obj: Workload) -> Iterator[tuple[Rank, Edit
         yield Rank.DRASTIC, Edit(summary, "any pod there may run on any node", removal)
 
 
-def _in_namespace(obj: Workload, path: Path, value: str | None) -> dict[ObjectRef, list[Write]]:
+def _in_namespace(obj: Workload, path: Path, value: str | None) -> Writes:
     return {ObjectRef("Namespace", "", obj.namespace): [(("metadata", *path), value)]}
 
 

@@ -2,25 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
-from kubeplace.advice.diagnosis.workloads import waiting_pod
-from kubeplace.advice.fixes import admission, devices, own_rules, surroundings
+from kubeplace.advice.diagnosis.funnel import is_rejected
+from kubeplace.advice.diagnosis.revisions import left_behind
+from kubeplace.advice.diagnosis.workloads import unready, waiting_pod
+from kubeplace.advice.fixes import admission, devices, own_rules, storage, surroundings
 from kubeplace.advice.fixes.case import Case, shortfall
-from kubeplace.advice.fixes.edits import Candidate, Edit, Rank, in_spec, plain
+from kubeplace.advice.fixes.edits import Candidate, Edit, Rank, Writes, in_spec, plain
 from kubeplace.advice.fixes.patching import RECREATE
 from kubeplace.advice.notes.subject import REMOVE, Write, respelt
 from kubeplace.cluster.cluster import Cluster
+from kubeplace.model.autoscaling import Autoscaler
 from kubeplace.model.karpenter import NodePool
 from kubeplace.model.kinds import TEMPLATE_PATHS
-from kubeplace.model.meta import ObjectRef
 from kubeplace.model.node_groups import ClusterAutoscaler
 from kubeplace.model.policy import PodDisruptionBudget, PriorityClass
 from kubeplace.model.words import count, listed, nearest, some
-from kubeplace.model.workloads import DaemonSet, Deployment, Revised, Scalable, Workload
+from kubeplace.model.workloads import DaemonSet, Deployment, Revised, Scalable, StatefulSet, Workload
 from kubeplace.results.outcome import BlockedPod, NodeDrainResult, WorkloadResult
 from kubeplace.scheduler.plugins.dynamic_resources import sees_devices
+from kubeplace.scheduler.plugins.volume_restrictions import DiskRule, SingleWriterRule
 from kubeplace.simulation.apiserver.attachments import wait_of
 from kubeplace.simulation.controllers import disruption
+from kubeplace.simulation.controllers.operator import is_operator
 from kubeplace.simulation.loop import Simulation
+
+_MOST_ADDED, _MOST_DELETED = 9, 20
 
 
 def candidates(
@@ -28,7 +34,11 @@ def candidates(
 ) -> list[Candidate]:
     cluster = simulation.cluster
     found = [*budget_candidates(cluster, workload, workload.blocked(drains)), *_priority_class(cluster, workload)]
-    found += admission.candidates(simulation, workload)
+    found += (
+        *admission.candidates(simulation, workload),
+        *_left_behind(simulation, workload),
+        *_lost(cluster, workload),
+    )
     if workload.rollout and workload.why and workload.why.reason == "QuotaExceeded":
         found += _rollout(cluster, workload)
     info = waiting_pod(cluster, workload.ref)
@@ -47,14 +57,20 @@ def candidates(
             from kubeplace.advice.fixes.node_pools import raise_limits
 
             found += raise_limits(cluster, info, max(shortfall(workload), 1))
-        if not attempt.rejection and len(cluster.nodes):
+        if is_rejected(attempt):
+            found += storage.for_unbound(cluster, info.pod)
+        elif len(cluster.nodes):
             case = Case(attempt, workload)
+            if any(isinstance(each.rule, DiskRule | SingleWriterRule) for each in case.suspects):
+                found[:0] = _recreate(cluster, workload)
+            # The rules of a pod that was left behind are no longer the template's.
+            own = case.obj and not left_behind(cluster, info.pod)
             for barrier in case.suspects:
-                found += own_rules.candidates(case, barrier) if case.obj else ()
+                found += own_rules.candidates(case, barrier) if own else ()
                 found += surroundings.candidates(case, barrier)
-            found += surroundings.new_nodes(case)
+            found += (*storage.candidates(case), *surroundings.priority(case), *surroundings.new_nodes(case))
     elif workload.waits_for_disk:
-        found += (*_disk(cluster, workload), *_rollout(cluster, workload))
+        found += (*_recreate(cluster, workload), *_rollout(cluster, workload))
     if info and sees_devices(cluster):
         found += devices.candidates(cluster, info.pod, workload.ref)
     unique: dict[str, Candidate] = {}
@@ -63,13 +79,37 @@ def candidates(
     return sorted(unique.values(), key=lambda each: each.rank)
 
 
-def _disk(cluster: Cluster, workload: WorkloadResult) -> Iterator[Candidate]:
-    obj, waits = cluster.find(workload.ref), [wait_of(cluster, pod) for pod in cluster.pods_of(workload.ref)]
-    if lost := sorted({wait.holder.spec.node_name for wait in waits if wait and wait.lost}):
+def _left_behind(simulation: Simulation, workload: WorkloadResult) -> Iterator[Candidate]:
+    """Pods of an earlier template that do not serve, and that their controller waits for instead of replacing them."""
+    cluster, obj = simulation.cluster, simulation.cluster.find(workload.ref)
+    pods = [pod for pod in cluster.pods_of(workload.ref) if not pod.ready][:_MOST_DELETED]
+    stuck, gives_up = [pod for pod in pods if not pod.spec.node_name and left_behind(cluster, pod)], ""
+    if not stuck and isinstance(obj, StatefulSet) and (outdated := simulation.controller_of(obj).outdated(obj, pods)):
+        stuck = [pod for pod in outdated.pods if pod.spec.node_name in cluster.nodes.row_of]
+        gives_up = "right only if the new template mends what keeps it from being Ready"
+    # A CronJob's run would only make the same pod again.
+    if doomed := sorted({pod.owner if pod.owner and workload.kind == "CronJob" else pod.ref for pod in stuck}):
+        summary = f"Delete {some([each.title for each in doomed])}, so that today's template takes over"
+        yield plain(Rank.LEFT_BEHIND, Edit(summary, gives_up, stale=doomed))
+
+
+def _lost(cluster: Cluster, workload: WorkloadResult) -> Iterator[Candidate]:
+    """A pod on a lost node keeps its disks and, in a StatefulSet, its name."""
+    if not cluster.nodes.unreachable:
+        return
+    waits = [wait_of(cluster, pod) for pod in cluster.pods_of(workload.ref)]
+    holders = [wait.holder for wait in waits if wait]
+    if isinstance(obj := cluster.find(workload.ref), StatefulSet):
+        holders += [pod for pod in cluster.owned[obj].pods if pod.terminating]
+    if lost := sorted({pod.spec.node_name for pod in holders} & set(cluster.nodes.unreachable)):
         summary = f"Once sure of the loss, taint {some(lost)} out-of-service"
         gives_up = "a machine that is still on, and writes to the disk, corrupts it"
         yield plain(Rank.CORRECTION, Edit(summary, gives_up, out_of_service=lost))
-    elif isinstance(obj, Deployment) and workload.status == "stuck" and obj.strategy.type != "Recreate":
+
+
+def _recreate(cluster: Cluster, workload: WorkloadResult) -> Iterator[Candidate]:
+    obj = cluster.find(workload.ref)
+    if isinstance(obj, Deployment) and workload.status == "stuck" and obj.strategy.type != "Recreate":
         writes: list[Write] = [(("spec", "strategy"), RECREATE)]
         summary = "Stop the old pods first, with the strategy Recreate"
         yield plain(Rank.ROLLOUT, Edit(summary, "nothing serves for a while during a rollout", {obj.ref: writes}))
@@ -106,23 +146,31 @@ def budget_candidates(cluster: Cluster, workload: WorkloadResult, blocked: list[
         cluster.get(PodDisruptionBudget, workload.namespace, blocked[0].budgets[0]),
         cluster.find(workload.ref),
     )
-    if budget is None:
+    if budget is None or is_operator(budget.owner):
         return
+    if crashing := unready(cluster, blocked):
+        summary = (
+            f"Let pods that are not Ready go, with unhealthyPodEvictionPolicy: AlwaysAllow in the budget {budget.name}"
+        )
+        policy: Write = ("spec", "unhealthyPodEvictionPolicy"), "AlwaysAllow"
+        yield plain(Rank.COUNTING, Edit(summary, "a pod that is still starting may be evicted", {budget.ref: [policy]}))
     status, minimum = disruption.status(cluster, budget), budget.spec.min_available
-    if isinstance(obj, Scalable) and minimum is not None and status.desired >= status.expected:
+    # The simulation's new pods are Ready, where more of those that crash would not be.
+    if isinstance(obj, Scalable) and minimum is not None and status.desired >= status.expected and not crashing:
 
         def scaled_up(more: int) -> Edit:
             replicas, autoscaler = obj.replicas + more, cluster.autoscaler_of(obj.ref)
-            writes: dict[ObjectRef, list[Write]]
+            writes: Writes
             summary, writes = f"Run {count(replicas, 'replica')}", {obj.ref: [(("spec", "replicas"), replicas)]}
             if autoscaler:
-                least, most = autoscaler.bound_fields
-                raised = [least, most] if replicas > (autoscaler.ceiling or replicas) else [least]
+                raised = bounds_below(autoscaler, replicas)
                 summary = f"Raise the {listed(raised)} of {autoscaler.title} to {replicas:,}"
                 writes = {autoscaler.ref: [(("spec", field), replicas) for field in raised]}
             return Edit(summary, f"room for {more:,} more", writes)
 
-        yield Candidate(Rank.SMALLER, scaled_up, status.desired - status.expected + 1)
+        # A share of the pods grows with their number.
+        most = status.desired - status.expected + 1 if isinstance(minimum, int) else _MOST_ADDED
+        yield Candidate(Rank.SMALLER, scaled_up, most)
 
     def loosened(more: int) -> Edit:
         if status.problem or isinstance(minimum, int):
@@ -136,6 +184,11 @@ def budget_candidates(cluster: Cluster, workload: WorkloadResult, blocked: list[
         return Edit(f"Loosen the budget {budget.name} to {field}: {value}", gives_up, {budget.ref: writes})
 
     yield Candidate(Rank.BUDGET, loosened, max(status.desired, 1))
+
+
+def bounds_below(autoscaler: Autoscaler, replicas: int) -> Sequence[str]:
+    """The fields to raise for so many replicas. It would undo a change to its workload's own count."""
+    return autoscaler.bound_fields if replicas > (autoscaler.ceiling or replicas) else autoscaler.bound_fields[:1]
 
 
 def _priority_class(cluster: Cluster, workload: WorkloadResult) -> Iterator[Candidate]:

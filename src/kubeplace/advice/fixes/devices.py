@@ -9,7 +9,7 @@ from kubeplace.cluster.cluster import Cluster
 from kubeplace.model.devices import DeviceClass, ResourceClaim, ResourceClaimTemplate
 from kubeplace.model.findings import Path
 from kubeplace.model.kinds import TEMPLATE_PATHS
-from kubeplace.model.meta import ObjectMeta, ObjectRef
+from kubeplace.model.meta import ObjectRef
 from kubeplace.model.pod import Pod
 from kubeplace.model.words import count, nearest
 from kubeplace.scheduler.plugins.dynamic_resources import Claimed, claim_for
@@ -27,9 +27,9 @@ def candidates(cluster: Cluster, pod: Pod, workload: ObjectRef) -> Iterator[Cand
             yield plain(Rank.CORRECTION, Edit(f"Use the {kind.__name__} {meant}", "", writes))
         for other in cluster.all(ResourceClaimTemplate):
             if other.name == entry.resource_claim_template_name:
-                copy = ResourceClaimTemplate(ObjectMeta(other.name, namespace=pod.namespace), other.spec)
                 summary = f"Copy the ResourceClaimTemplate {other.name} from {other.namespace} to {pod.namespace}"
-                yield plain(Rank.CORRECTION, Edit(summary, "", created=[copy]), "template")
+                edit = Edit(summary, "", copied={other.ref: [(("metadata", "namespace"), pod.namespace)]})
+                yield plain(Rank.CORRECTION, edit, "template")
 
 
 def _ask_for_less(cluster: Cluster, claimed: Claimed) -> Iterator[Candidate]:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from kubeplace.advice.draft import Draft, Start
 from kubeplace.advice.fixes.patching import Patch, Revision, kubectl
-from kubeplace.advice.notes.subject import Write, as_data
+from kubeplace.advice.notes.subject import REMOVE, Write, as_data
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.manifests import Document, require_valid
 from kubeplace.model.devices import ResourceClaim, ResourceClaimTemplate
+from kubeplace.model.findings import InputError, Path
 from kubeplace.model.kinds import TEMPLATE_PATHS
 from kubeplace.model.meta import Labels, Object, ObjectMeta, ObjectRef
 from kubeplace.model.node import Node
@@ -20,8 +21,9 @@ from kubeplace.model.node_groups import ClusterAutoscaler, ClusterAutoscalerSpec
 from kubeplace.model.pod import Pod, PodStatus
 from kubeplace.model.rollout import Rollout
 from kubeplace.model.selectors import Selector, equalities
+from kubeplace.model.storage import BIND_COMPLETED, SELECTED_NODE, CSIDriver, PersistentVolumeClaim, StorageClass
 from kubeplace.model.taints import OUT_OF_SERVICE
-from kubeplace.model.workloads import CronJob, Job, Revised, Scalable
+from kubeplace.model.workloads import CronJob, Job, Revised, Scalable, StatefulSet, Workload
 from kubeplace.results.advice import Change
 from kubeplace.simulation.controllers.node_lifecycle import set_cordon
 from kubeplace.simulation.inference import template_of
@@ -31,26 +33,38 @@ from kubeplace.simulation.kubectl.changes import create, update
 from kubeplace.simulation.loop import Simulation
 
 _MOST_NAMED = 20
-_IMMUTABLE = (Job, Pod, ResourceClaim, ResourceClaimTemplate)
+_IMMUTABLE = (Job, Pod, ResourceClaim, ResourceClaimTemplate, StorageClass, PersistentVolumeClaim)
+Writes = dict[ObjectRef, list[Write]]
 
 
 class Rank(IntEnum):
     """From the least invasive to the most."""
 
-    CORRECTION = 1
-    COUNTING = 2
-    ROLLOUT = 3
-    UNCORDON = 4
-    TOLERATION = 5
-    STRAY_RULE = 6
-    NODE_LABEL = 7
-    OWN_RULE = 8
-    MADE_UP_LABEL = 9
-    SMALLER = 10
-    BUDGET = 11
-    OTHERS = 12
-    NEW_NODES = 13
-    DRASTIC = 14
+    LEFT_BEHIND = 1
+    CORRECTION = 2
+    COUNTING = 3
+    ROLLOUT = 4
+    UNCORDON = 5
+    TOLERATION = 6
+    STRAY_RULE = 7
+    NODE_LABEL = 8
+    OWN_RULE = 9
+    MADE_UP_LABEL = 10
+    PRIORITY = 11
+    SMALLER = 12
+    BUDGET = 13
+    OTHERS = 14
+    NEW_NODES = 15
+    DRASTIC = 16
+    DATA_LOSS = 17
+
+
+class Labelling(NamedTuple):
+    nodes: Sequence[str]
+    key: str
+    value: str
+    selector: str = ""
+    """Selects just those nodes, for when they are too many to name."""
 
 
 class NewNodes(NamedTuple):
@@ -63,20 +77,24 @@ class NewNodes(NamedTuple):
 class Edit:
     summary: str = field(compare=False, repr=False)
     gives_up: str = field(compare=False, repr=False)
-    writes: dict[ObjectRef, list[Write]] = field(default_factory=dict)
+    writes: Writes = field(default_factory=dict)
     uncordoned: Sequence[str] = ()
-    labelled: Sequence[str] = ()
-    label: tuple[str, str] = ("", "")
+    labelled: Sequence[Labelling] = ()
     new_nodes: Sequence[NewNodes] = ()
-    created: Sequence[Object] = ()
+    copied: Writes = field(default_factory=dict)
+    """Objects that are created again, with these writes to their name or namespace."""
     groups: Sequence[NodeGroup] = ()
     """Node groups with new limits."""
     moved: Sequence[ObjectRef] = ()
     """Pods that are deleted, to be placed afresh."""
+    stale: Sequence[ObjectRef] = field(default=(), compare=False)
+    """Pods and Jobs of an earlier template. They are deleted last, so that their heirs get every other change."""
     refused: Sequence[Object] = field(default=(), compare=False, repr=False)
     """Manifests that the API server refused, to be applied again."""
     out_of_service: Sequence[str] = ()
     """Lost nodes that are tainted so. Unlike the rest, this is done after the action, which may be what loses them."""
+    emptied: Sequence[ObjectRef] = ()
+    """Claims that give up their volumes. This too is done after the action."""
 
 
 class Candidate(NamedTuple):
@@ -97,7 +115,7 @@ def plain(rank: Rank, edit: Edit, family: str = "") -> Candidate:
     return Candidate(rank, lambda _: edit, 1, family)
 
 
-def in_spec(id: ObjectRef, writes: Sequence[Write]) -> dict[ObjectRef, list[Write]]:
+def in_spec(id: ObjectRef, writes: Sequence[Write]) -> Writes:
     return {id: [((*TEMPLATE_PATHS[id.kind], "spec", *path), value) for path, value in writes]}
 
 
@@ -111,8 +129,10 @@ class Done:
     patches: list[Patch] = field(default_factory=list)
     revised: dict[ObjectRef, Object | None] = field(default_factory=dict)
     """The objects whose writes were made in their manifests."""
-    stale: list[Pod] = field(default_factory=list)
-    """Pending pods that their controller may not replace by itself."""
+    stale: list[Object] = field(default_factory=list)
+    """What its controller may not replace by itself."""
+    overslept: bool = False
+    """Whether the real scheduler may miss what was done, and leave a pod Pending until its five-minute sweep."""
 
     def describe(self, step: str) -> None:
         self.commands[f"# {step}"] = False
@@ -124,9 +144,9 @@ class Done:
         return [change for patch in self.patches for change in patch.changes(simulation.cluster)]
 
 
-def writes_of(cluster: Cluster, edits: Sequence[Edit]) -> dict[ObjectRef, list[Write]]:
+def writes_of(cluster: Cluster, edits: Sequence[Edit]) -> Writes:
     """By the object that holds the field: a Rollout with a workloadRef has its template elsewhere."""
-    writes: dict[ObjectRef, list[Write]] = {}
+    writes: Writes = {}
     for id, more in (pair for edit in edits for pair in edit.writes.items()):
         source = obj.source if isinstance(obj := cluster.find(id), Rollout) else None
         for write in more:
@@ -169,22 +189,19 @@ def apply_afresh(simulation: Simulation, start: Start, revised: dict[Document, R
 
 
 def carry_out(simulation: Simulation, edits: Sequence[Edit], done: Done) -> None:
-    """What is done with kubectl, and settle. Raises LookupError if something that is to be changed is not there."""
+    """What is done with kubectl, and settle. Raises LookupError or InputError if it cannot be done."""
     writes = {id: more for id, more in writes_of(simulation.cluster, edits).items() if id not in done.revised}
     told = len(done.commands)
     for edit in edits:
         _change_nodes(simulation, edit, done)
-        for obj in edit.created:
-            create(simulation, obj)
-            done.describe(f"create {obj.title} in {obj.namespace}")
-        for id in edit.moved:
-            pod = _existing(simulation, id)
-            assert isinstance(pod, Pod)
-            if pod.controller:
-                changes.delete(simulation.server, pod)
-                _tell_deletion(simulation, pod, done)
-            else:
-                _recreate(simulation, pod, done)
+        for id, renaming in edit.copied.items():
+            patch = Patch(_existing(simulation, id), renaming)
+            create(simulation, patch.result)
+            done.run(patch.piped_to("create"))
+            done.overslept |= id.kind == "StorageClass"
+        for pod in (_existing(simulation, id) for id in edit.moved):
+            (_delete if pod.controller else _recreate)(simulation, pod, done)
+        done.stale += filter(None, map(simulation.cluster.find, edit.stale))
     refused = {obj.ref: obj for edit in edits for obj in edit.refused if not simulation.cluster.find(obj.ref)}
     again = [Patch(done.revised.get(id) or obj, writes.pop(id, [])) for id, obj in refused.items()]
     # The pods of a rollout must find their claims' templates changed already.
@@ -198,31 +215,70 @@ def carry_out(simulation: Simulation, edits: Sequence[Edit], done: Done) -> None
     if len(done.commands) > told:
         simulation.settle()
     # A StatefulSet waits for its Pending pod for ever, and a ReplicaSet never replaces one.
-    if stale := [pod for pod in done.stale if simulation.cluster.get(Pod, *pod.key) is pod]:
-        for pod in stale:
-            changes.delete(simulation.server, pod)
-            _tell_deletion(simulation, pod, done)
+    if stale := {obj.ref: obj for obj in done.stale if simulation.cluster.find(obj.ref) is obj}:
+        for obj in stale.values():
+            _delete(simulation, obj, done)
+            if isinstance(owner := simulation.cluster.find(obj.owner), CronJob):
+                update(simulation, owner)  # This starts its next run.
         simulation.settle()
 
 
-def carry_out_afterwards(simulation: Simulation, edits: Sequence[Edit], done: Done) -> None:
+def carry_out_afterwards(simulation: Simulation, edits: Sequence[Edit], workload: ObjectRef, done: Done) -> None:
     if names := [name for edit in edits for name in edit.out_of_service]:
         for node in (_node(simulation, name) for name in names):
             simulation.cluster.put(node.with_spec(taints=(*node.spec.taints, OUT_OF_SERVICE)))
         done.run(shlex.join(["kubectl", "taint", "nodes", *names, str(OUT_OF_SERVICE)]))
         simulation.settle()
+    for id in (id for edit in edits for id in edit.emptied):
+        _empty(simulation, _existing(simulation, id), done)
+        simulation.settle()
+    if done.overslept and workload.kind != "Pod":
+        _tell_retry(simulation.cluster, workload, done)
 
 
-def _tell_deletion(simulation: Simulation, pod: Pod, done: Done) -> None:
-    """A name that the simulation generated is not the one that the real pod will have, so its labels stand in."""
-    workload = simulation.cluster.workload_of(pod)
-    if workload.kind == "StatefulSet" or (pod.spec.node_name and pod.ref in simulation.cluster.sources):
-        done.run(kubectl("delete", pod))
-    elif pod.spec.node_name or not pod.labels:
-        done.describe(f"delete the pod of {workload.title}")
+def _empty(simulation: Simulation, claim: Object, done: Done) -> None:
+    """A StatefulSet makes its claims again along with their pod. Any other must be put back."""
+    cluster = simulation.cluster
+    if not isinstance(claim, PersistentVolumeClaim) or claim.key in cluster.pods.claim_users:
+        raise LookupError(claim.ref)  # Its finalizer keeps a claim while a pod on a node mounts it.
+    cluster.delete(_existing(simulation, ObjectRef("PersistentVolume", "", claim.spec.volume_name)))
+    for namespace, name in cluster.pods.unbound:
+        pod = cluster.pods.by_key[namespace, name].pod
+        owner = cluster.find(pod.owner) if namespace == claim.namespace else None
+        templates = owner.spec.volume_claim_templates if isinstance(owner, StatefulSet) else ()
+        if any(claim.name == f"{each.metadata.name}-{name}" for each in templates):
+            cluster.delete(claim)
+            done.run(kubectl("delete", claim))
+            done.overslept = False
+            return _delete(simulation, pod, done)
+    marks = [
+        ("metadata", "annotations", key) for key in (BIND_COMPLETED, SELECTED_NODE) if key in claim.metadata.annotations
+    ]
+    unbound = Patch(claim, [(path, REMOVE) for path in (("spec", "volumeName"), *marks)])
+    _change_storage(simulation, unbound, done, in_place=False)
+
+
+def _delete(simulation: Simulation, obj: Object, done: Done) -> None:
+    """A name that the simulation generated is not the one that the real pod will have."""
+    cluster, workload = simulation.cluster, simulation.cluster.workload_of(obj)
+    changes.delete(simulation.server, obj)
+    if isinstance(obj, Pod) and not obj.spec.node_name and workload.kind != "StatefulSet":
+        _tell_retry(cluster, workload, done, obj)
+    elif workload.kind == "StatefulSet" or obj.ref in cluster.sources:
+        done.run(kubectl("delete", obj))
     else:
-        which = ["-l", str(Selector(equalities(pod.labels))), "--field-selector=spec.nodeName="]
-        done.run(shlex.join(["kubectl", "delete", "pod", "-n", pod.namespace, *which]))
+        done.describe(f"delete the {obj.kind.lower()} of {workload.title}")
+
+
+def _tell_retry(cluster: Cluster, workload: ObjectRef, done: Done, pod: Pod | None = None) -> None:
+    """Deletes its Pending pods. Only their template's labels are sure to be the real ones."""
+    obj = cluster.find(workload) or pod
+    written = obj.template.metadata.labels if isinstance(obj, Workload) else {}
+    if labels := {key: value for key, value in written.items() if pod is None or pod.labels.get(key) == value}:
+        which = ["-l", str(Selector(equalities(labels))), "--field-selector=spec.nodeName="]
+        done.run(shlex.join(["kubectl", "delete", "pod", "-n", workload.namespace, *which]))
+    else:
+        done.describe(f"delete the Pending pods of {workload.title}")
 
 
 def _existing(simulation: Simulation, id: ObjectRef) -> Object:
@@ -246,14 +302,10 @@ def _change_nodes(simulation: Simulation, edit: Edit, done: Done) -> None:
                 raise LookupError(node.name)
             set_cordon(simulation.server, node, cordoned=False)
         done.run(shlex.join(["kubectl", "uncordon", *edit.uncordoned]))
-    if edit.labelled:
-        key, value = edit.label
-        everywhere = (
-            _MOST_NAMED < len(edit.labelled) == (cluster.nodes.present & ~cluster.nodes.domains(key).labelled).sum()
-        )
-        for node in (_node(simulation, name) for name in edit.labelled):
+    for names, key, value, selector in edit.labelled:
+        for node in (_node(simulation, name) for name in names):
             cluster.put(node.with_metadata(labels=node.labels | {key: value}))
-        which = ["-l", f"!{key}"] if everywhere else edit.labelled
+        which = ["-l", selector] if selector and len(names) > _MOST_NAMED else names
         done.run(shlex.join(["kubectl", "label", "nodes", *which, f"{key}={value}"]))
     for like, number, labels in edit.new_nodes:
         added = changes.add_nodes(simulation.server, _node(simulation, like), number, labels)
@@ -268,13 +320,27 @@ def _change_nodes(simulation: Simulation, edit: Edit, done: Done) -> None:
 def _patch(simulation: Simulation, obj: Object, writes: list[Write], done: Done) -> None:
     patch = Patch(obj, writes if obj.ref in simulation.cluster.sources else _without_appends(obj, writes))
     done.patches.append(patch)
-    if isinstance(obj, _IMMUTABLE) and not (isinstance(obj, Pod) and all(map(_mutable_in_pod, writes))):
+    in_place = not isinstance(obj, _IMMUTABLE) or all(_is_mutable(obj, path) for path, _ in writes)
+    if isinstance(obj, (CSIDriver, StorageClass, PersistentVolumeClaim)):
+        _change_storage(simulation, patch, done, in_place=in_place)
+    elif not in_place:
         _recreate(simulation, patch.result, done)
         _clear_the_way(simulation, obj, patch.result, done)
+    elif isinstance(obj, Workload) and (fault := simulation.controller_of(obj).immutable(obj, patch.result)):
+        raise InputError(fault.message)
     else:
         done.run(patch.command)
         _clear_the_way(simulation, obj, patch.result, done)
         update(simulation, patch.result)
+
+
+def _change_storage(simulation: Simulation, patch: Patch, done: Done, *, in_place: bool) -> None:
+    done.run(patch.command if in_place else patch.piped_to("replace", "--force"))
+    # The scheduler's queue passes over a change to a CSIDriver, and may hear of a claim's before its cache does.
+    done.overslept = True
+    # It takes a new object to make the simulation's claims look again.
+    simulation.cluster.delete(_existing(simulation, patch.result.ref))
+    create(simulation, patch.result)
 
 
 def _clear_the_way(simulation: Simulation, obj: Object | None, changed: Any, done: Done) -> None:
@@ -304,9 +370,10 @@ def _without_appends(obj: Object, writes: list[Write]) -> list[Write]:
     return [*(w for w in writes if w[0][:-1] != appended[0]), (appended[0], as_data(whole))]
 
 
-def _mutable_in_pod(write: Write) -> bool:
-    path = write[0]
-    return path in (("spec", "tolerations", "-"), ("spec", "schedulingGates")) or path[0] == "metadata"
+def _is_mutable(obj: Object, path: Path) -> bool:
+    if isinstance(obj, PersistentVolumeClaim) and path == ("spec", "storageClassName"):
+        return obj.spec.storage_class_name is None
+    return path[0] == "metadata" or path in (("spec", "tolerations", "-"), ("spec", "schedulingGates"))
 
 
 def _recreate(simulation: Simulation, obj: Object, done: Done) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from kubeplace.advice.diagnosis.evidence import amount
 from kubeplace.advice.diagnosis.funnel import Barrier
+from kubeplace.advice.diagnosis.requests import largest_part
 from kubeplace.advice.fixes.case import Case
 from kubeplace.advice.fixes.edits import Candidate, Edit, Rank, plain
 from kubeplace.advice.notes.crowding import per_revision
@@ -20,7 +21,7 @@ from kubeplace.model.findings import Path
 from kubeplace.model.kinds import TEMPLATE_PATHS
 from kubeplace.model.labels import HOSTNAME, POD_TEMPLATE_HASH
 from kubeplace.model.meta import Expression, replace
-from kubeplace.model.quantity import format_units, is_bytes, units
+from kubeplace.model.quantity import format_units, is_bytes
 from kubeplace.model.requests import is_pod_level
 from kubeplace.model.selectors import Selector, compile_selector, describe, parses
 from kubeplace.model.words import domain_noun
@@ -214,15 +215,12 @@ def _unlabelled(case: Case, rule: RepelledRule) -> Iterator[Candidate]:
 
 
 def _smaller(case: Case, rule: ResourceRule, barrier: Barrier) -> Iterator[Candidate]:
-    """The largest container takes the whole cut. First to what fits once the old pods are gone, then beside them."""
-    resource, spec = rule.resource, case.template.spec
-    asked = [
-        units(resource, each.resources.requests.get(resource, each.resources.limits.get(resource, 0)))
-        for each in spec.containers
-    ]
-    if not any(asked) or spec.resources:
+    """The largest part takes the whole cut. First to what fits once the old pods are gone, then beside them."""
+    resource, pending = rule.resource, case.attempt.info.pod
+    part, mask = largest_part(case.cluster, pending, resource), case.opened_by(barrier)
+    if part is None or case.template.spec.resources:
         return
-    position, mask = asked.index(max(asked)), case.opened_by(barrier)
+    whose = f"of {part.title} " if pending.spec.all_containers[1:] else ""
     with_own = rule.free.copy()
     for pod in case.cluster.pods_of(case.workload.ref):
         if (row := case.cluster.nodes.row_of.get(pod.spec.node_name)) is not None:
@@ -231,16 +229,15 @@ def _smaller(case: Case, rule: ResourceRule, barrier: Barrier) -> Iterator[Candi
     sizes = [_largest(with_own[mask], 1 if daemon else case.workload.desired), _largest(rule.free[mask], 1)]
     step = 10 if resource == "cpu" else 1 << 20 if is_bytes(resource) else 1
     # A request that no node could ever meet may be a slip of any size. Any other is not cut to a sliver.
-    floor = asked[position] // 10 if rule.possible()[mask].any() else 0
-    for size in dict.fromkeys((asked[position] - rule.request + each) // step * step for each in sizes):
-        if floor < size < asked[position]:
-            at, value = ("containers", position, "resources"), format_units(resource, size)
+    floor = part.units // 10 if rule.possible()[mask].any() else 0
+    for size in dict.fromkeys((part.units - rule.request + each) // step * step for each in sizes):
+        if floor < size < part.units:
+            at, value = part.path, format_units(resource, size)
             writes: list[Write] = [((*at, "requests", resource), value)]
             if resource.startswith("hugepages-") or not (is_pod_level(resource) or is_bytes(resource)):
                 writes.append(((*at, "limits", resource), value))
-            whose = f"of the container {spec.containers[position].name} " if len(asked) > 1 else ""
-            summary = f"Lower the request {whose}from {amount(resource, asked[position])} to {value}"
-            rank = Rank.SMALLER if size * 2 >= asked[position] else Rank.DRASTIC
+            summary = f"Lower the request {whose}from {amount(resource, part.units)} to {value}"
+            rank = Rank.SMALLER if size * 2 >= part.units else Rank.DRASTIC
             yield plain(rank, case.edit(summary, "it is guaranteed less than it asked for", writes), f"less {resource}")
 
 

@@ -59,6 +59,10 @@ class Patch:
                 _merge(body, _nested(path, value))
         return kubectl("patch", self._original, f"--type={kind}", "-p", json.dumps(body, separators=(",", ":")))
 
+    def piped_to(self, *verb: str) -> str:
+        """For a new object. kubectl hands over the whole of the old one, of which the model holds only a part."""
+        return f"{self.command} --dry-run=client -o json | {shlex.join(['kubectl', *verb, '-f', '-'])}"
+
     def changes(self, cluster: Cluster) -> list[Change]:
         located = [(locate(cluster, self._original.ref, path), text) for path, text in _in_words(self._operations)]
         return [Change(location, text) for location, text in located if location]

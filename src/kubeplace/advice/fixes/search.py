@@ -84,6 +84,8 @@ class _Search:
         pairs: list[tuple[Candidate, Tried, Candidate]] = []
         for first in failure.follow_ups:
             tried = self._try([], first, failure.shortfall)
+            if tried.fix and first.rank == Rank.LEFT_BEHIND:
+                return [tried]  # Today's template is sound, and the rest would mend what is not broken.
             seconds = [each for each in tried.follow_ups if first.rank != Rank.NEW_NODES or each.rank == Rank.ROLLOUT]
             pairs += [(first, tried, each) for each in seconds if each.sized(1) != first.sized(1)]
         # A change to a template starts a rollout, which may need a hand of its own: that is one fix, not a last resort.

@@ -1,18 +1,20 @@
 """Candidates that change nodes, or other workloads."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from kubeplace.advice.diagnosis.evidence import blockers
 from kubeplace.advice.diagnosis.funnel import Barrier
 from kubeplace.advice.fixes.case import Case
-from kubeplace.advice.fixes.edits import Candidate, Edit, NewNodes, Rank, in_spec, plain
+from kubeplace.advice.fixes.edits import Candidate, Edit, Labelling, NewNodes, Rank, in_spec, plain
 from kubeplace.advice.fixes.own_rules import ROLE, softened
 from kubeplace.advice.spelling import meant_key
 from kubeplace.cluster.nodes import Mask
 from kubeplace.model.labels import HOSTNAME, ZONE
 from kubeplace.model.meta import Expression
+from kubeplace.model.policy import PriorityClass
 from kubeplace.model.selectors import parses
 from kubeplace.model.words import count, domain_noun, listed, some
 from kubeplace.model.workloads import Workload
@@ -43,10 +45,8 @@ def candidates(case: Case, barrier: Barrier) -> Iterator[Candidate]:
             values, names = rule.spread.domains.values, nodes.names(barrier.failed)
             value = values[1] if len(values) > 1 and values[1] else f"{key.rpartition('/')[2]}-a"
             gives_up = f"{value} stands in for each node's real {domain_noun(key)}: with one value, nothing is spread"
-            yield plain(
-                Rank.MADE_UP_LABEL,
-                Edit(f"Label {some(names)} with {key}", gives_up, labelled=names, label=(key, value)),
-            )
+            labelled = [Labelling(names, key, value, f"!{key}")]
+            yield plain(Rank.MADE_UP_LABEL, Edit(f"Label {some(names)} with {key}", gives_up, labelled=labelled))
         case RepelledRule():
             yield from _soften_others(case, rule, case.opened_by(barrier))
         case AffinityRule() if 0 < len(partners := selected(rule.terms, case.cluster)) <= 2:
@@ -68,7 +68,7 @@ def _label(case: Case, barrier: Barrier, expression: Expression) -> Iterator[Can
 
     def edit(number: int) -> Edit:
         summary = f"Label {some(names[:number])} with {'='.join(label).rstrip('=')}"
-        return Edit(summary, "right only if the label is true there", labelled=names[:number], label=label)
+        return Edit(summary, "right only if the label is true there", labelled=[Labelling(names[:number], *label)])
 
     if names:
         yield Candidate(Rank.NODE_LABEL, edit, min(len(names), max(case.workload.desired, 1)))
@@ -78,15 +78,10 @@ def _first(case: Case, mask: Mask) -> list[str]:
     return [case.cluster.nodes.by_row[row].name for row in np.flatnonzero(mask)[:_MOST_NODES_CHANGED].tolist()]
 
 
-def _is_passing_state(barrier: Barrier) -> bool:
-    rule = barrier.rule
-    return isinstance(rule, CordonRule) or (isinstance(rule, TaintRule) and rule.taints[0].tells_state)
-
-
 def _uncordon(case: Case) -> Iterator[Candidate]:
     useful = case.cluster.nodes.cordoned
     for each in case.barriers:
-        if not _is_passing_state(each):
+        if not each.passing_state:
             useful = useful & ~each.failed
     if names := _first(case, useful):
 
@@ -120,6 +115,30 @@ def _soften_others(case: Case, rule: RepelledRule, mask: Mask) -> Iterator[Candi
         yield Candidate(Rank.OTHERS, edit, len(edits))
 
 
+def priority(case: Case) -> Iterator[Candidate]:
+    """A DaemonSet's pod has one node to go to, where those that it preempts have others."""
+    cluster, info = case.cluster, case.attempt.info
+    rows = np.flatnonzero(case.attempt.resolvable())
+    if case.workload.kind != "DaemonSet" or not len(rows):
+        return
+    node = cluster.nodes.by_row[rows[0]].name
+    lowest = max(min((each.shape.priority for each in cluster.pods.on(node)), default=0), info.shape.priority)
+    classes = sorted(cluster.all(PriorityClass), key=lambda each: (each.value, each.name))
+    names = [each.name for each in classes if each.value > lowest and each.preemption_policy != "Never"]
+    names = [*(name for name in names[:2] if not name.startswith("system-")), "system-node-critical"]
+
+    def edit(name: str, nodes: int = 0) -> Edit:
+        summary, gives_up = f"Give it priorityClassName: {name}", "it preempts other pods, which restart elsewhere"
+        edit = case.edit(summary, gives_up, [(("priorityClassName",), name)])
+        if nodes:
+            edit.summary += f", and add {count(nodes, 'node')} like {node} for the pods that it preempts"
+            edit.new_nodes = [NewNodes(node, nodes, {})]
+        return edit
+
+    yield from (plain(Rank.PRIORITY, edit(name), "priority") for name in names)
+    yield Candidate(Rank.NEW_NODES, partial(edit, names[0]), max(case.missing, 1), "priority")
+
+
 def new_nodes(case: Case) -> Iterator[Candidate]:
     """Copies of a node that would take the pod if it were empty: in one zone, in each zone, or in new zones."""
     nodes, suitable = case.cluster.nodes, case.cluster.nodes.present
@@ -127,7 +146,7 @@ def new_nodes(case: Case) -> Iterator[Candidate]:
         return
     open_domains, full = suitable, []
     for each in case.barriers:
-        if not _is_passing_state(each):
+        if not each.passing_state:
             suitable = suitable & each.rule.possible()
         key = _topology_key(each)
         if key not in (None, HOSTNAME):

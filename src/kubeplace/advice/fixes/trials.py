@@ -160,7 +160,7 @@ class Trials:
                 simulation.settle()
             carry_out(simulation, edits, done)
             played = self._action(simulation) if self._action else Played()
-            carry_out_afterwards(simulation, edits, done)
+            carry_out_afterwards(simulation, edits, self._id, done)
             return played
 
         outcome = play(trial, both, everything=False)
@@ -225,8 +225,9 @@ class Trials:
             result = f"the drain finishes and {result}"
         steps = list(done.commands) if any(done.commands.values()) else []
         command = steps.pop() if len(steps) == 1 else None
-        cost, afterwards = "; ".join(dict.fromkeys(costs)), all(edit.out_of_service for edit in edits)
-        alone = len(done.patches) == len(done.revised) and all(each == Edit("", "", each.writes) for each in edits)
+        cost = "; ".join(dict.fromkeys(costs))
+        afterwards = all(edit.out_of_service for edit in edits) or any(edit.emptied for edit in edits)
+        alone = 0 < len(done.patches) == len(done.revised) and all(each == Edit("", "", each.writes) for each in edits)
         changes = done.changes(self._before)
         return Fix(summary, cost, result, command, steps, changes, afterwards=afterwards, edits_only=alone)
 

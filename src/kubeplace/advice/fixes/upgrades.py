@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from kubeplace.advice.fixes.patching import kubectl
+from kubeplace.advice.fixes.candidates import bounds_below
+from kubeplace.advice.fixes.patching import Patch, kubectl
 from kubeplace.model.meta import ObjectMeta, ObjectRef, replace
 from kubeplace.model.policy import BudgetSpec, PodDisruptionBudget
 from kubeplace.model.selectors import compile_selector
@@ -85,11 +86,17 @@ def _guard(trial: Simulation, ref: ObjectRef) -> Fix | None:
     obj, pods = cluster.find(ref), cluster.pods_of(ref)
     if not isinstance(obj, Deployment | StatefulSet) or not pods or ref not in cluster.sources:
         return None
-    if obj.replicas == 1 and not cluster.autoscaler_of(ref):
-        update(trial, obj.with_spec(replicas=2))
-        parts.append("2 replicas")
-        steps.append(kubectl("scale", obj, "--replicas=2"))
+    if obj.replicas == 1:
         cost = "right only if two of it may run at once"
+        if autoscaler := cluster.autoscaler_of(ref):
+            patch = Patch(autoscaler, [(("spec", field), 2) for field in bounds_below(autoscaler, 2)])
+            update(trial, patch.result)
+            parts.append(f"at least 2 replicas in {autoscaler.title}")
+            steps.append(patch.command)
+        else:
+            update(trial, obj.with_spec(replicas=2))
+            parts.append("2 replicas")
+            steps.append(kubectl("scale", obj, "--replicas=2"))
     if not cluster.budgets_of(pods[0]) and not cluster.get(PodDisruptionBudget, *obj.key):
         spec = BudgetSpec(selector=obj.spec.selector, max_unavailable=1)
         cluster.put(budget := PodDisruptionBudget(ObjectMeta(obj.name, namespace=obj.namespace), spec))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kubeplace.model.findings import Location, Why
+from kubeplace.model.meta import replace
 from kubeplace.model.words import count, sentence
 from kubeplace.report.document import Aside, Block, Commands, Items, Steps, Text, joined
 from kubeplace.report.formats.data import Data, pick
@@ -29,7 +30,10 @@ def fix_blocks(fixes: Sequence[Fix], note: str = "", *, beforehand: bool = False
     number = next((number for number, fix in enumerate(fixes, 1) if fix.diff and fix.edits_only), 0)
     patch = f" (-o patch prints {f'number {number}' if fixes[1:] else 'it'} as a diff)" if number else ""
     title = Text(f"Fixes{when}, each tried{patch}:" if fixes[1:] else f"Fix{when}, tried{patch}:", strong=True)
-    tried = [Items(title, [*map(fix_item, fixes)], "1.")] if fixes else []
+    timed = [
+        replace(fix, summary=f"Only afterwards: {fix.summary}") if when and fix.afterwards else fix for fix in fixes
+    ]
+    tried = [Items(title, [*map(fix_item, timed)], "1.")] if fixes else []
     return joined(*tried, Text(note)) if note else [*tried]
 
 

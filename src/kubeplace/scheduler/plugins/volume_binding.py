@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+from typing import Literal
 
 import numpy as np
 
@@ -25,25 +28,67 @@ from kubeplace.model.storage import (
 )
 from kubeplace.scheduler.framework import NamedNodesRule, Plugin, Rejection, Reservation, Rule
 
+Fault = Literal["missing", "selected", "static", "topology", "capacity"]
 
-class VolumeRule(Rule):
-    """One of the plugin's four reasons. `causes` holds each failing mask with its claim and its evidence."""
 
+class _BindingRule(Rule):
     plugin = "VolumeBinding"
     path = ("volumes",)
+
+
+class ReachRule(_BindingRule):
+    """The node affinity of one bound volume."""
+
+    def __init__(self, cluster: Cluster, claim: PersistentVolumeClaim, volume: PersistentVolume) -> None:
+        super().__init__(cluster, _reach(volume, cluster.nodes))
+        self.claim, self.volume, required = claim, volume, volume.spec.node_affinity.required
+        self.terms = required.node_selector_terms if required else ()
+
+    def evidence(self, row: int) -> str:
+        where = " or ".join(map(describe_term, self.terms))
+        return f"cannot reach the volume {self.volume.name} of the claim {self.claim.name}, which needs {where}"
+
+
+class ClaimRule(_BindingRule):
+    """One reason for which one claim gets no volume on some nodes."""
+
+    def __init__(self, cluster: Cluster, claim: PersistentVolumeClaim, fault: Fault, mask: Mask) -> None:
+        super().__init__(cluster, mask)
+        self.claim, self.fault = claim, fault
+
+    def evidence(self, row: int) -> str:
+        claim, of_class = f"the claim {self.claim.name}", f"of the class {self.claim.class_name}"
+        node = self.claim.metadata.annotations.get(SELECTED_NODE)
+        size = self.claim.spec.resources.requests.get("storage")
+        return {
+            "missing": f"cannot mount {claim}: its volume {self.claim.spec.volume_name} is missing",
+            "selected": f"is not {node}, where {claim} is being provisioned",
+            "static": f"has no free volume {of_class} for {claim}",
+            "topology": f"is outside the allowedTopologies {of_class} for {claim}",
+            "capacity": f"has no CSIStorageCapacity {of_class} with room for the {size} of {claim}",
+        }[self.fault]
+
+
+class VolumeRule(_BindingRule):
+    """One of the plugin's four reasons."""
+
     additive = True
 
     def __init__(self, cluster: Cluster, reason: str) -> None:
         super().__init__(cluster, cluster.nodes.present)
         self.reason = reason
-        self.causes: list[tuple[Mask, PersistentVolumeClaim, str]] = []
+        self.causes: list[Rule] = []
 
-    def refuse(self, failed: Mask, claim: PersistentVolumeClaim, evidence: str) -> None:
-        self.mask = self.mask & ~failed
-        self.causes.append((failed, claim, evidence))
+    def refuse(self, cause: Rule, undecided: Mask) -> None:
+        """The plugin stops at the first claim that fails on a node, so a cause is reported only for `undecided`."""
+        self.mask = self.mask & (cause.mask | ~undecided)
+        self.causes.append(cause)
 
     def evidence(self, row: int) -> str:
-        return next(evidence for failed, _, evidence in self.causes if failed[row])
+        return next(each.evidence(row) for each in self.causes if not each.passes_at(row))
+
+    def parts(self) -> list[Rule]:
+        return self.causes
 
 
 class DelayedBindingRule(VolumeRule):
@@ -58,13 +103,13 @@ class DelayedBindingRule(VolumeRule):
         for claim in claims:
             if (node := claim.metadata.annotations.get(SELECTED_NODE)) is not None:
                 selected = nodes.mask_of([nodes.row_of[node]] if node in nodes.row_of else [])
-                self.refuse(~selected, claim, f"is not {node}, where the claim {claim.name} is being provisioned")
+                self.refuse(ClaimRule(cluster, claim, "selected", selected), nodes.present)
                 self._chosen.append((claim, np.full(nodes.size, -1)))
-        for claim in sorted(claims, key=_requested):
+        for claim in sorted(claims, key=requested):
             if SELECTED_NODE not in claim.metadata.annotations:
                 self._chosen.append((claim, self._match(claim, len(claims))))
         for claim, chosen in self._chosen:
-            self._provision(claim, (chosen < 0) & self.mask & storage.mask, storage)
+            self._provision(claim, chosen >= 0, storage)
 
     def reserve(self, row: int) -> Iterator[Reservation]:
         """Mirrors AssumePodVolumes. An earlier attempt, or a pod that shares the claim, may have done it already."""
@@ -97,23 +142,19 @@ class DelayedBindingRule(VolumeRule):
             chosen[rows[chosen[rows] < 0]] = index
         return chosen
 
-    def _provision(self, claim: PersistentVolumeClaim, needed: Mask, storage: VolumeRule) -> None:
-        cluster, nodes = self.cluster, self.cluster.nodes
+    def _provision(self, claim: PersistentVolumeClaim, matched: Mask, storage: VolumeRule) -> None:
+        cluster, undecided = self.cluster, self.mask & storage.mask
         storage_class = cluster.get(StorageClass, "", claim.class_name)
         assert storage_class is not None
         if storage_class.provisioner in ("", NO_PROVISIONER):
-            evidence = f"has no free volume of the class {storage_class.name} for the claim {claim.name}"
-            self.refuse(needed, claim, evidence)
+            self.refuse(ClaimRule(cluster, claim, "static", matched), undecided)
             return
         if allowed := allowed_topology(storage_class):
-            outside = needed & ~nodes.selected_by(allowed)
-            self.refuse(outside, claim, f"is outside the allowedTopologies of the class {storage_class.name}")
-            needed = needed & ~outside
+            self.refuse(ClaimRule(cluster, claim, "topology", matched | cluster.nodes.selected_by(allowed)), undecided)
         driver = cluster.get(CSIDriver, "", storage_class.provisioner)
         if driver and driver.spec.storage_capacity and "storage" in claim.spec.resources.requests:
-            size = claim.spec.resources.requests["storage"]
-            short = needed & ~_with_capacity(claim, cluster)
-            storage.refuse(short, claim, f"has no room for the {size} of the claim {claim.name}")
+            roomy = (mask for room, mask in capacities(claim, cluster) if room >= requested(claim))
+            storage.refuse(ClaimRule(cluster, claim, "capacity", reduce(or_, roomy, matched)), undecided & self.mask)
 
 
 class VolumeBinding(Plugin):
@@ -133,14 +174,11 @@ class VolumeBinding(Plugin):
         missing = VolumeRule(cluster, "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)")
         storage = VolumeRule(cluster, "node(s) did not have enough free storage")
         for claim in (claim for claim in claims if claim.bound):
-            name, undecided = claim.spec.volume_name, affinity.mask & missing.mask
-            volume = cluster.get(PersistentVolume, "", name)
+            volume, undecided = cluster.get(PersistentVolume, "", claim.spec.volume_name), affinity.mask & missing.mask
             if volume is None:
-                missing.refuse(undecided, claim, f"cannot mount the claim {claim.name}: its volume {name} is missing")
-            elif required := volume.spec.node_affinity.required:
-                where = " or ".join(map(describe_term, required.node_selector_terms))
-                evidence = f"cannot reach the volume {name} of the claim {claim.name}, which needs {where}"
-                affinity.refuse(undecided & ~_reach(volume, cluster.nodes), claim, evidence)
+                missing.refuse(ClaimRule(cluster, claim, "missing", cluster.nodes.mask_of(())), undecided)
+            elif volume.spec.node_affinity.required:
+                affinity.refuse(ReachRule(cluster, claim, volume), undecided)
         delayed = [DelayedBindingRule(cluster, waiting, storage)] if waiting else []
         rules: list[Rule] = [r for r in (affinity, *delayed, storage, missing) if r.causes or r in delayed]
         if not cluster.features.local_volumes_filter_only and not missing.causes:
@@ -169,7 +207,7 @@ def matching_volumes(claim: PersistentVolumeClaim, cluster: Cluster) -> list[Per
     def suits(volume: PersistentVolume) -> bool:
         return (
             volume.class_name == claim.class_name
-            and _size(volume) >= _requested(claim)
+            and _size(volume) >= requested(claim)
             and volume.spec.volume_mode == spec.volume_mode
             and volume.spec.volume_attributes_class_name == spec.volume_attributes_class_name
             and not volume.metadata.deletion_timestamp
@@ -231,17 +269,16 @@ def _hosts(claim: PersistentVolumeClaim, cluster: Cluster) -> set[str]:
     return hosts
 
 
-def _with_capacity(claim: PersistentVolumeClaim, cluster: Cluster) -> Mask:
-    mask = cluster.nodes.mask_of(())
+def capacities(claim: PersistentVolumeClaim, cluster: Cluster) -> Iterator[tuple[int, Mask]]:
+    """Each room that is published for its class, with the nodes that reach it."""
     for each in cluster.all(CSIStorageCapacity):
         room = each.capacity if each.maximum_volume_size is None else each.maximum_volume_size
-        enough = each.storage_class_name == claim.class_name and room is not None and milli(room) >= _requested(claim)
-        if enough and (selector := compile_selector(each.node_topology)) is not None:
-            mask |= cluster.nodes.meeting_all(selector.expressions)
-    return mask
+        offered = each.storage_class_name == claim.class_name
+        if offered and room is not None and (selector := compile_selector(each.node_topology)) is not None:
+            yield milli(room), cluster.nodes.meeting_all(selector.expressions)
 
 
-def _requested(claim: PersistentVolumeClaim) -> int:
+def requested(claim: PersistentVolumeClaim) -> int:
     return milli(claim.spec.resources.requests.get("storage", 0))
 
 

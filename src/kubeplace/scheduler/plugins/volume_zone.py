@@ -16,7 +16,7 @@ class VolumeZoneRule(Rule):
     path = ("volumes",)
 
     def __init__(
-        self, cluster: Cluster, claim: str, volume: PersistentVolume, key: str, zones: tuple[str, ...]
+        self, cluster: Cluster, claim: PersistentVolumeClaim, volume: PersistentVolume, key: str, zones: tuple[str, ...]
     ) -> None:
         nodes = cluster.nodes
         unzoned = nodes.meeting_all(Expression(each, "DoesNotExist") for each in _CURRENT_KEY)
@@ -25,7 +25,8 @@ class VolumeZoneRule(Rule):
         self.claim, self.volume, self.zones = claim, volume, zones
 
     def evidence(self, row: int) -> str:
-        return f"is not in {' or '.join(self.zones)}, where the volume {self.volume.name} of the claim {self.claim} is"
+        volume = f"the volume {self.volume.name} of the claim {self.claim.name}"
+        return f"is not in {' or '.join(self.zones)}, where {volume} is"
 
 
 class VolumeZone(Plugin):
@@ -47,7 +48,7 @@ class VolumeZone(Plugin):
             for key in _CURRENT_KEY:
                 # LabelZonesToSet fails on an empty zone, and the label is then passed over.
                 if all(zones := tuple(volume.labels.get(key, "").split("__"))):
-                    rules.append(VolumeZoneRule(cluster, name, volume, key, zones))
+                    rules.append(VolumeZoneRule(cluster, claim, volume, key, zones))
         return rules
 
 

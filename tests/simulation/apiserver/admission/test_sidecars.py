@@ -129,7 +129,7 @@ def test_recreate_does_not_forget_and_the_diagnosis_tells_the_sidecars_share():
     update = app(cpu="3950m", spec={"strategy": {"type": "Recreate"}})
     result = result_of(planned([*nodes(2), *running(app(), "logs")], update), "a")
     assert (result.running, result.pending) == (0, 1)
-    assert "Of its 4050m CPU, 100m CPU is for the injected logs." in result.diagnosis.notes
+    assert result.diagnosis.notes[0].endswith("and 100m for the injected container logs.")
     assert "3900m" in result.fixes[0].summary
 
 
