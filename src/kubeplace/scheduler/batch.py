@@ -132,10 +132,9 @@ class _Batch:
             return counters[-1]
 
         self._limits = [_Limit(each, follow(each.tally)) for each in ceilings]
+        scorers = [(weight, scorer, scorer.counts(replica)) for weight, scorer in evaluation.normalised]
         self._scorings = [
-            _Scoring(weight, scorer, list(map(follow, counts)))
-            for weight, scorer in evaluation.normalised
-            if (counts := scorer.counts(replica))
+            _Scoring(weight, each, list(map(follow, counts))) for weight, each, counts in scorers if counts
         ]
         self._moving = [(each.position, each.count.step, each.by_domain) for each in counters if each.count.step]
         self._taken: dict[int, int] = {}
@@ -147,10 +146,10 @@ class _Batch:
         self._settled: list[float] = []
         """For each feasible class, the sum of the scores that do not move."""
         self.classes: dict[Traits, NodeClass] = {}
-        """Empty if the nodes are too unlike, or some lack a key that is counted."""
+        """Empty if the nodes are too unlike, some lack a key that is counted, or a scorer goes by more than counts."""
         candidates = room > 0
         uncounted = ((candidates > each.count.counted).any() for each in counters if each.count.counted is not None)
-        if candidates.any() and not any(uncounted):
+        if candidates.any() and not any(uncounted) and all(counts is not None for _, _, counts in scorers):
             self.classes = classify(candidates, [each.trait for each in counters], evaluation.local(), _MOST_CLASSES)
 
     def winners(self) -> list[NodeClass]:

@@ -189,9 +189,9 @@ class Scorer:
     def update(self, other: PodInfo, row: int, delta: int) -> None:
         """Another pod took (1) or left (-1) a place."""
 
-    def counts(self, replica: PodInfo) -> list[Count]:
-        """All that a node's raw score rests on. With none, every node scores the same, wherever replicas go."""
-        return []
+    def counts(self, replica: PodInfo) -> list[Count] | None:
+        """All that a node's raw score rests on, or None if that is more than counts."""
+        return None
 
     def score_classes(self, values: Sequence[Sequence[float]], sizes: list[int]) -> Sequence[float]:
         """`score`, for a few classes of feasible nodes, where NumPy's calls would cost more than they save.
