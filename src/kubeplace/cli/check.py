@@ -14,7 +14,7 @@ NAMES = options.parsed_with(lambda text: scenarios_named(map(str.strip, text.spl
 scenario_flags = options.together(
     click.option("--scenario", multiple=True, metavar="NAMES", callback=NAMES, help=f"Only: {', '.join(SCENARIOS)}."),
     click.option("--skip", multiple=True, metavar="NAMES", callback=NAMES, help="Not these."),
-    click.option("--runs", type=options.RUNS, help="Seeds to try. Default: 10, or 1 above 300 pods."),
+    click.option("--runs", type=options.RUNS, help="Seeds to try. Default: 10."),
     options.fail_on("warning", "info"),
     options.no_fixes,
     options.strict,

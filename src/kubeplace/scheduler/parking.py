@@ -6,13 +6,15 @@ one of those rules may have given way: a local rule by a change on that node, an
 
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator
-from functools import cache, partial
+from functools import cache, partial, reduce
 from itertools import count
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
 
 from kubeplace.cluster.cluster import Cluster
+from kubeplace.cluster.nodes import Mask
 from kubeplace.cluster.pods import discard
 from kubeplace.cluster.selector_index import SelectorIndex
 from kubeplace.cluster.shape import Shape
@@ -55,16 +57,15 @@ class Parked:
         if info.pod.spec.resource_claims:
             # A filter's error is retried without end, and may cease when another claim takes the device at fault.
             self.events += ["devices", "reserved"] if attempt.error() else ["devices"]
-        possible = np.logical_and.reduce([attempt.cluster.nodes.present, *(rule.possible() for rule in attempt.rules)])
-        if attempt.rejection or not possible.any():
+        if attempt.rejection or not (nodes := possible(attempt)).any():
             return
         if info.pod.status.nominated_node_name or len(attempt.feasible().rows):
             self.events += ["departure", "closure"]  # It is not for want of a node that it waits.
-        elif np.count_nonzero(possible) == 1:
-            self.events.append(int(possible.argmax()))
+        elif np.count_nonzero(nodes) == 1:
+            self.events.append(int(nodes.argmax()))
         else:
             tolerations = info.pod.spec.tolerations if heeds_taints(attempt) else None
-            self.outlook = _Outlook(possible.tobytes(), info.shape.priority, tolerations)
+            self.outlook = _Outlook(nodes.tobytes(), info.shape.priority, tolerations)
         for rule in attempt.rules:
             if not rule.local:
                 self._watch(rule)
@@ -82,6 +83,11 @@ class Parked:
             self.events += rule.terms
         else:
             self.events.append("departure")
+
+
+def possible(attempt: Attempt) -> Mask:
+    """The nodes that could take the pod if other pods came or went."""
+    return reduce(and_, (rule.possible() for rule in attempt.rules), attempt.cluster.nodes.present)
 
 
 def heeds_taints(attempt: Attempt) -> bool:

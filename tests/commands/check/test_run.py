@@ -1,9 +1,12 @@
 import json
 import shlex
+from collections import Counter
 
 import pytest
 
+from kubeplace.commands.check import run
 from kubeplace.commands.check.run import check
+from kubeplace.results.check import Cell
 from tests.builders import (
     HOST,
     ZONE,
@@ -15,6 +18,8 @@ from tests.builders import (
     node,
     nodes,
     obj,
+    planned,
+    saved,
     spread,
     stateful_set,
     storage_class,
@@ -127,6 +132,31 @@ def test_a_failure_by_chance_says_how_often_and_its_command_shows_it(tmp_path):
     assert (shown.exit_code, [each["pending"] for each in json.loads(shown.stdout)["workloads"]]) == (1, [0, 1])
 
 
+def failing_runs(*results):
+    counts = Counter()
+    for result in results:
+        for row in result.rows:
+            counts.update({(row.workload, kind): c.failed_runs for kind, c in row.cells.items() if c.verdict == "fail"})
+    return counts
+
+
+@pytest.mark.parametrize("most", [0, 300], ids=["large", "small"])
+def test_runs_that_share_work_fail_as_often_as_runs_of_their_own(most, monkeypatch):
+    monkeypatch.setattr(run, "SMALL", most)
+    uneven, held = deployment("web", 4, topologySpreadConstraints=spread("web")), budget("db", minAvailable=2)
+    snapshot = saved(planned(nodes(9, "abc"), uneven, deployment("db", 2), held, deployment("api", 2)))
+    shared = failing_runs(check(inputs(snapshot), fixes=False))
+    assert shared == failing_runs(*(check(inputs(snapshot, seed=seed), runs=1, fixes=False) for seed in range(10)))
+    assert 0 < min(shared.values()) < max(shared.values()) == 10
+
+
+def test_in_a_large_cluster_recovery_is_said_to_be_of_one_run(monkeypatch):
+    monkeypatch.setattr(run, "SMALL", 0)
+    result = check(inputs(nodes(3), [deployment("web", 3, affinity=apart("web"))]), kinds=["node-loss"])
+    assert (result.runs, result.rows[0].cells["node-loss"]) == (10, Cell("info", 1, 1))
+    assert result.findings[0].message.endswith("is away")
+
+
 def test_processes_change_no_answer():
     given = inputs(
         nodes(110, "abc"), [deployment(f"app{i}", 5, cpu=1, nodeSelector={ZONE: "abc"[i % 3]}) for i in range(64)]
@@ -169,5 +199,5 @@ def test_a_high_ceiling(most, verdict, message):
 def test_the_printed_command_fails_whatever_the_namespace_was(tmp_path, scenario, replicas):
     namesakes = deployment("web", replicas, cpu=3, namespace="default"), deployment("web", namespace="shop")
     snapshot = write(tmp_path / "cluster.json", *nodes(1), *namesakes)
-    run = cli("check", "default/web", "-n", "shop", "-s", snapshot, "--scenario", scenario, "-o", "json")
-    assert cli(*shlex.split(json.loads(run.stdout)["findings"][0]["command"])[1:]).exit_code == 1
+    ran = cli("check", "default/web", "-n", "shop", "-s", snapshot, "--scenario", scenario, "-o", "json")
+    assert cli(*shlex.split(json.loads(ran.stdout)["findings"][0]["command"])[1:]).exit_code == 1

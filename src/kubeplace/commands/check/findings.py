@@ -22,7 +22,6 @@ class Seen:
     scenario: Scenario
     seed: int
     waived: bool = False
-    runs: int = 1
     failed: set[int] = field(default_factory=set)
     targets: dict[str, None] = field(default_factory=dict)
     advice: Advice | None = None
@@ -36,7 +35,7 @@ class Seen:
 
     def finding(self, cluster: Cluster, runs: int, flags: Sequence[str], shown: str | None, home: str) -> Finding:
         """`flags` name the inputs in the command that reproduces it. See `Scenario.arguments` for the namespaces."""
-        fault, ref, runs = self.fault, self.workload, max(self.runs, runs)
+        fault, ref = self.fault, self.workload
         chance = f" (in {len(self.failed)} of {runs} runs)" if len(self.failed) < runs else ""
         others = sorted(list(self.targets)[1:], key=natural)
         source = cluster.sources.get(ref)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from kubeplace.cluster.cluster import Cluster
+from kubeplace.commands.check.headroom import Headroom
 from kubeplace.commands.check.scenarios import Scenario, is_batch
 from kubeplace.model.caveats import Caveat
 from kubeplace.model.findings import Fault, Path
@@ -28,7 +29,7 @@ class Judgement(NamedTuple):
     faults: list[tuple[ObjectRef, Fault]]
     """Their paths start at the pod's spec."""
     by_chance: bool = False
-    """Whether any tie was broken on the way."""
+    """Whether another seed could end it differently."""
     caveats: tuple[Caveat, ...] = ()
     unknown: Mapping[ObjectRef, list[str]] = {}
     lowest_serving: Mapping[ObjectRef, int] = {}
@@ -39,15 +40,24 @@ class Judge:
     """Tries scenarios on a simulation at rest, and leaves it as it was."""
 
     def __init__(
-        self, simulation: Simulation, before: dict[ObjectRef, WorkloadResult], *, recovery: bool = True
+        self,
+        simulation: Simulation,
+        before: dict[ObjectRef, WorkloadResult],
+        *,
+        recovery: bool = True,
+        thorough: bool = False,
     ) -> None:
-        """Without `recovery`, a loss is not played: it fails, or not, by where the pods are when it strikes."""
+        """Without `recovery`, a loss is not played: it fails, or not, by where the pods are when it strikes.
+
+        If `thorough`, a scenario is played even where headroom shows how it ends.
+        """
+        self._headroom = None if thorough else Headroom(simulation)
         self._simulation, self._cluster, self._before = simulation, simulation.cluster, before
         self._recovery, self._workload_of = recovery, workload_finder(simulation.cluster, {})
         self._moved = moved(simulation)
         self._budgets: dict[Key, disruption.Status] = {}
 
-    def __call__(self, scenario: Scenario, seed: int | None = None) -> Judgement:
+    def __call__(self, scenario: Scenario) -> Judgement:
         first = scenario.workloads[0]
         if scenario.kind == "fit":
             result = self._before[first]
@@ -56,14 +66,16 @@ class Judge:
         if scenario.ceiling > MOST_PODS:
             message = f"its autoscaler's maxReplicas of {scenario.ceiling:,} is no ceiling, so there is none to try"
             return Judgement([(first, Fault("autoscale-does-not-fit", (), message, minor=True))])
-        uneven = {skew.path for skew in _skews(self._cluster, first)} if scenario.kind == "rollout" else set()
         lost, broken = self._struck(scenario) if scenario.kind.endswith("-loss") else (Counter[ObjectRef](), {})
-        if scenario.kind.endswith("-loss") and not self._recovery:
+        unplayed = scenario.kind.endswith("-loss") and not self._recovery
+        if unplayed or (self._headroom and self._headroom.suffices(scenario)):
             results = [self._before[ref] for ref in scenario.workloads]
-            return Judgement(
-                [(r.ref, f) for r in results for f in _loss(scenario, lost[r.ref], broken.get(r.ref), r, r)]
-            )
-        with self._simulation.trial(seed) as trial:
+            ends = [(each, list(_loss(scenario, lost[each.ref], broken.get(each.ref), each, each))) for each in results]
+            if unplayed:
+                return Judgement([(each.ref, fault) for each, faults in ends for fault in faults])
+            return self._judgement(ends, self._simulation)._replace(lowest_serving={})
+        uneven = {skew.path for skew in _skews(self._cluster, first)} if scenario.kind == "rollout" else set()
+        with self._simulation.trial() as trial:
             if trial.growth and not any(self._before[ref].pending for ref in scenario.workloads):
                 # Asking again for other workloads' Pending pods would take longer than the scenario.
                 trial.growth.beyond_help = set(self._cluster.pods.unbound)

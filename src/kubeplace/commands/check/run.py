@@ -21,14 +21,12 @@ from kubeplace.observation.doubts import unexamined
 from kubeplace.observation.outcome import state_of
 from kubeplace.observation.workloads import standing, workload_refs
 from kubeplace.results.check import SCENARIOS, Cell, Check, Row, Verdict
-from kubeplace.results.outcome import WorkloadResult
-from kubeplace.simulation.loop import Simulation
 
 RUNS = 10
 SMALL = 300
-"""Up to this many pods to check, everything is run RUNS times. Beyond, only what failed once is."""
-_MOST_REPEATED = 2000
-"""In a large cluster, how many pods' worth of failed scenarios are run again."""
+"""Above this many pods to check, recovery from a loss is by default played in the first run only."""
+_RECOVERY = "loss-not-recovered"
+"""The one rule that takes playing a loss. It is no failure, and a zone's pods take longer to place than all else."""
 
 
 def check(
@@ -64,35 +62,38 @@ def check(
             if seed == seen[key].seed:
                 seen[key].targets[scenario.target.rpartition("=")[2]] = None
 
-    def one_run(simulation: Simulation, run: int) -> tuple[int, int]:
-        """Returns how many scenarios it tried, and how many runs there should be in all."""
-        inputs.come_to_rest(simulation)
-        before = {ref: standing(simulation, ref) for ref in _chosen(simulation.cluster, inputs, names, scope)}
-        planned, seed = scenarios(simulation.cluster, list(before.values()), kinds), simulation.chance.seed
-        total = runs or (RUNS if sum(each.running + each.pending for each in before.values()) <= SMALL else 1)
-        root.caveats.extend(caveats(inputs, simulation, before))
-        judge, by_chance = Judge(simulation, before), simulation.chance.draws > 0
-        for scenario, judgement in zip(
-            planned, in_parallel(judge, planned, processes, "trying scenarios"), strict=True
-        ):
-            record(scenario, judgement, seed)
-            by_chance |= judgement.by_chance
-        if total == 1 and runs is None:
-            _repeat_failures(judge, before, list(seen.values()), seed, processes)
-        for entry in sorted(seen.values(), key=Seen.order):
-            if entry.fails and entry.seed == seed:
-                entry.advice = adviser.advise(simulation, entry.scenario, entry.workload, entry.fault)
-        return len(planned), total if by_chance or run else 1
-
-    with root.trial(inputs.seed) as first:
-        planned, total = one_run(first, 0)
-    for run in range(1, total):
-        with root.trial(inputs.seed + run) as later:
-            one_run(later, run)
+    total, large = runs or RUNS, False
+    certain: dict[Scenario, Judgement] = {}
+    """What no seed changes, if no tie arose before the scenarios."""
+    for run in range(total):
+        with root.trial(seed := inputs.seed + run) as simulation:
+            inputs.come_to_rest(simulation)
+            before = {ref: standing(simulation, ref) for ref in _chosen(simulation.cluster, inputs, names, scope)}
+            planned = scenarios(simulation.cluster, list(before.values()), kinds)
+            root.caveats.extend(caveats(inputs, simulation, before))
+            if not run:
+                size = len(planned)
+                large = runs is None and sum(each.running + each.pending for each in before.values()) > SMALL
+            judge, tied = Judge(simulation, before, recovery=not (large and run)), simulation.chance.draws > 0
+            unsure = [scenario for scenario in planned if scenario not in certain]
+            judged = in_parallel(judge, unsure, processes, f"trying scenarios in run {run + 1}")
+            judgements = certain | dict(zip(unsure, judged, strict=True))
+            for scenario in planned:
+                record(scenario, judgements[scenario], seed)
+            for entry in sorted(seen.values(), key=Seen.order):
+                if entry.fails and entry.seed == seed:
+                    entry.advice = adviser.advise(simulation, entry.scenario, entry.workload, entry.fault)
+        certain = {} if tied else {scenario: each for scenario, each in judgements.items() if not each.by_chance}
+        if not (run or tied) and len(certain) == len(planned):
+            total = 1
+            break
     inputs.come_to_rest(root)
 
+    def runs_of(entry: Seen) -> int:
+        return max(len(entry.failed), 1 if large and entry.fault.rule == _RECOVERY else total)
+
     entries = [each for each in sorted(seen.values(), key=Seen.order) if not _said_already(each, seen)]
-    told = {entry.finding(root.cluster, total, flags, scope.namespace, inputs.namespace): entry for entry in entries}
+    told = {e.finding(root.cluster, runs_of(e), flags, scope.namespace, inputs.namespace): e for e in entries}
     findings, waived = ([each for each, entry in told.items() if entry.waived == flag] for flag in (False, True))
     advice = {finding: entry.advice for finding, entry in told.items() if entry.advice}
     if "zone-loss" in kinds and zone_key(root.cluster) is None and tried:
@@ -107,13 +108,16 @@ def check(
         unknown[ref, "fit"] = [text]
 
     def row(ref: ObjectRef) -> Row:
-        cells = {kind: _cell(each, total, (ref, kind) in unknown) for kind, each in tried[ref].items()}
+        cells = {
+            kind: _cell(each, max(map(runs_of, each), default=total), (ref, kind) in unknown)
+            for kind, each in tried[ref].items()
+        }
         cells = {kind: replace(cell, lowest_serving=lowest.get((ref, kind))) for kind, cell in cells.items()}
         return Row(ref, cells, [*dict.fromkeys(text for kind in cells for text in unknown.get((ref, kind), ()))])
 
     names, rows = [kind for kind in SCENARIOS if kind in kinds], list(map(row, sorted(tried, key=listing_order)))
     state, unmodelled, patch = state_of(root), tuple(root.caveats), adviser.draft.patch
-    return Check(findings, waived, names, rows, planned, total, advice, state, unmodelled=unmodelled, patch=patch)
+    return Check(findings, waived, names, rows, size, total, advice, state, unmodelled=unmodelled, patch=patch)
 
 
 def _chosen(cluster: Cluster, inputs: Inputs, names: Sequence[str], scope: Scope) -> list[ObjectRef]:
@@ -129,35 +133,12 @@ def _is_static(cluster: Cluster, ref: ObjectRef) -> bool:
     return isinstance(pod := cluster.find(ref), Pod) and MIRROR in pod.metadata.annotations
 
 
-def _repeat_failures(
-    judge: Judge, before: dict[ObjectRef, WorkloadResult], seen: list[Seen], seed: int, processes: int
-) -> None:
-    """Find out how much the first failures hang on chance, with every pod where the first run had it."""
-    entries: dict[Scenario, list[Seen]] = {}
-    spent = 0
-    for entry in seen:
-        scenario = entry.scenario
-        if entry.fails and scenario.kind in ("rollout", "drain", "autoscale"):
-            size = max(before[entry.workload].running, scenario.replicas, len(scenario.workloads))
-            spent += 0 if scenario in entries else size * RUNS
-            if spent <= _MOST_REPEATED or scenario in entries:
-                entries.setdefault(scenario, []).append(entry)
-    tries = [(scenario, seed + run) for scenario in entries for run in range(1, RUNS)]
-    for (scenario, drawn), judgement in zip(
-        tries, in_parallel(lambda t: judge(*t), tries, processes, "repeating"), strict=True
-    ):
-        for entry in entries[scenario]:
-            entry.runs = RUNS
-            if any((ref, fault.rule) == (entry.workload, entry.fault.rule) for ref, fault in judgement.faults):
-                entry.failed.add(drawn)
-
-
 def _cell(entries: list[Seen], runs: int, unknown: bool) -> Cell:
     """A run fails if it breaks any rule."""
     failures = [each for each in entries if each.fails]
     failed = set[int]().union(*(each.failed for each in failures or entries))
     verdict: Verdict = "fail" if failures else "unknown" if unknown else "info" if entries else "ok"
-    return Cell(verdict, len(failed), max([runs, *(each.runs for each in failures)]))
+    return Cell(verdict, len(failed), runs)
 
 
 def _said_already(entry: Seen, seen: dict[tuple[ObjectRef, str, str, bool], Seen]) -> bool:

@@ -112,7 +112,7 @@ class Site:
             return _failure(simulation, short, "")
         if "zone-loss" in self.survive and not zone_key(cluster):
             return Failure("the nodes are not in two zones", _one_of_each(simulation, before))
-        judge = _Referee(simulation, before)
+        judge = _Referee(simulation, before, thorough=True)
         for scenario in scenarios(cluster, list(before.values()), self.survive) if self.survive else ():
             judge.when = f"after the {scenario.kind} of {scenario.target.rpartition('=')[2]}, "
             simulation.caveats.extend(judge(scenario).caveats)

@@ -46,7 +46,7 @@ def document(check: Check, detail: Detail) -> Report:
 def data(check: Check) -> Data:
     def scenarios(row: Row) -> Data:
         cells = {name: row.cells[name] for name in check.scenarios if name in row.cells}
-        return {name: _cell_data(cell, check.runs) for name, cell in cells.items()}
+        return {name: _cell_data(cell) for name, cell in cells.items()}
 
     workloads = [
         pick(row.workload, "kind namespace name") | {"scenarios": scenarios(row), "unknown": row.unknown}
@@ -56,8 +56,8 @@ def data(check: Check) -> Data:
     return {"ok": check.ok, "workloads": workloads, "findings": found} | shared_data(check)
 
 
-def _cell_data(cell: Cell, runs: int) -> Data:
-    data = pick(cell, "verdict failedRuns") | {"runs": max(cell.runs, runs)}
+def _cell_data(cell: Cell) -> Data:
+    data = pick(cell, "verdict failedRuns runs")
     return data if cell.lowest_serving is None else data | pick(cell, "lowestServing")
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from kubeplace.cluster.cluster import Cluster
 from kubeplace.model.labels import REGION
 from kubeplace.model.meta import Condition, find_condition
 from kubeplace.model.node import Node, Taint
@@ -19,7 +20,9 @@ _CONDITION_TAINTS = {
     ("PIDPressure", "True"): "node.kubernetes.io/pid-pressure",
     ("NetworkUnavailable", "True"): "node.kubernetes.io/network-unavailable",
 }
+LOST = Taint(UNREACHABLE, "", "NoExecute")
 _UNHEALTHY_SHARE, _LARGE_ZONE = 0.55, 50
+_Zone = tuple[str, str]
 
 
 class NodeLifecycle(Controller[Node]):
@@ -54,20 +57,18 @@ def lose_contact(server: Server, nodes: Sequence[Node]) -> None:
 
     several = len(cluster.nodes.unreachable) > 1 or any(taint.key == NOT_READY for taint in cluster.nodes.taints)
     spared = _zones_without_eviction(server) if several else set()
-    evict = Taint(UNREACHABLE, "", "NoExecute")
     for node in filter(None, [cluster.node(node.name) for node in nodes]):
-        if _zone(node) not in spared and evict not in node.spec.taints and len(cluster.nodes) > 1:
-            cluster.put(node.with_spec(taints=(*node.spec.taints, evict)))
+        if _zone(node) not in spared and LOST not in node.spec.taints and len(cluster.nodes) > 1:
+            cluster.put(node.with_spec(taints=(*node.spec.taints, LOST)))
 
 
-def _zones_without_eviction(server: Server) -> set[tuple[str, str]]:
-    sizes = Counter(map(_zone, server.cluster.nodes))
-    down = Counter(_zone(node) for node in server.cluster.nodes if _is_down(node))
+def _zones_without_eviction(server: Server) -> set[_Zone]:
+    sizes, down = _census(server.cluster)
     if down == sizes:
         text = "every node is down, so the node controller assumes its own fault and evicts nothing"
         server.caveats.add("EvictionStopped", text)
         return set(sizes)
-    spared = {z for z, n in down.items() if 2 < n < sizes[z] <= _LARGE_ZONE and n / sizes[z] >= _UNHEALTHY_SHARE}
+    spared = {zone for zone, number in down.items() if _is_spared(number, sizes[zone])}
     for zone in sorted(spared):
         text = (
             f"{down[zone]} of the {count(sizes[zone], 'node')} of {zone[1] or 'the cluster'} are down: with most but "
@@ -77,7 +78,26 @@ def _zones_without_eviction(server: Server) -> set[tuple[str, str]]:
     return spared
 
 
-def _zone(node: Node) -> tuple[str, str]:
+def may_stop_evicting(cluster: Cluster) -> bool:
+    """Whether the controller has stopped in some zone, or would if one more node were lost."""
+    sizes, down = _census(cluster)
+    spared = (_is_spared(down[zone] + more, size) for zone, size in sizes.items() for more in (0, 1))
+    return down.total() + 1 >= sizes.total() or any(spared)
+
+
+def _is_spared(down: int, size: int) -> bool:
+    return 2 < down < size <= _LARGE_ZONE and down / size >= _UNHEALTHY_SHARE
+
+
+def _census(cluster: Cluster) -> tuple[Counter[_Zone], Counter[_Zone]]:
+    """How many nodes each zone has, and how many of them are down."""
+    nodes = cluster.nodes
+    rows = {row for taint, rows in nodes.taints.items() if taint.key in (NOT_READY, UNREACHABLE) for row in rows}
+    down = Counter(_zone(node) for row in rows if _is_down(node := nodes.by_row[row]))
+    return nodes.memo("labels", _census, lambda: Counter(map(_zone, nodes))), down
+
+
+def _zone(node: Node) -> _Zone:
     return node.labels.get(REGION, ""), node.zone
 
 
