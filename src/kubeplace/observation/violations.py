@@ -57,12 +57,8 @@ def violations(scheduler: Scheduler, pods: Iterable[Pod], *, preferences: bool) 
     for replicas in progress.counted(templates.values(), "judging templates"):
         sample = _without_volumes(scheduler, replicas[0].pod)
         wishes = _preferences(scheduler, sample.pod) if preferences else []
-        if not wishes and not _own_rules(scheduler.attempt(sample)):
-            continue
-        for info in replicas:
+        for info in _suspects(scheduler, sample, wishes, replicas):
             row = cluster.nodes.row_of[info.pod.spec.node_name]
-            if not wishes and _is_sound(scheduler.attempt(sample), info, row):
-                continue
             with cluster.trial():
                 cluster.delete(info.pod)
                 if faults := list(_broken(scheduler.attempt(sample), row)):
@@ -93,15 +89,26 @@ def _own_rules(attempt: Attempt) -> list[Rule]:
     return [rule for rule in attempt.rules if type(rule) in _NAMES]
 
 
-def _is_sound(attempt: Attempt, info: PodInfo, row: int) -> bool:
-    """Quicker than taking the pod off its node, which only the wording of a fault needs."""
-    rules = _own_rules(attempt)
-    for rule in rules:
-        rule.update(info, row, -1)
-    sound = all(rule.passes_at(row) for rule in rules)
-    for rule in rules:
-        rule.update(info, row, 1)
-    return sound
+def _suspects(
+    scheduler: Scheduler, sample: PodInfo, wishes: list[_Preference], replicas: list[PodInfo]
+) -> list[PodInfo]:
+    """Those that break a rule, or miss a preference that some node meets.
+
+    Telling the rules that a pod is gone is far quicker than taking it off its node.
+    """
+    row_of, own = scheduler.cluster.nodes.row_of, _own_rules(scheduler.attempt(sample))
+    wished = [_probed(scheduler, wish) for wish in wishes]
+    rules = [*{rule: None for each in (own, *wished) for rule in each}]
+    counting, suspects = [rule for rule in rules if rule.dynamic], []
+    for info in replicas if rules else ():
+        row = row_of[info.pod.spec.node_name]
+        for rule in counting:
+            rule.update(info, row, -1)
+        if any(not rule.passes_at(row) and (rule in own or rule.passes().any()) for rule in rules):
+            suspects.append(info)
+        for rule in counting:
+            rule.update(info, row, 1)
+    return suspects
 
 
 def _broken(attempt: Attempt, row: int) -> Iterator[Fault]:
