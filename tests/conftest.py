@@ -3,6 +3,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from kubeplace.model import shell
+
 
 def pytest_configure(config):
     """Nothing that is collected or run, and no program that a test starts, can fall back on the developer's cluster."""
@@ -10,6 +12,12 @@ def pytest_configure(config):
     os.environ["KUBECONFIG"] = f"{folder.name}/no-kubeconfig"
     os.environ.pop("KUBERNETES_SERVICE_HOST", None)
     os.environ.pop("KUBERNETES_SERVICE_PORT", None)
+
+
+@pytest.fixture(autouse=True)
+def nothing_asked():
+    """Tests that call a command's function set no flags, and must not offer those of the test before."""
+    shell.ASKED.set(shell.Asked())
 
 
 @pytest.fixture(scope="session")

@@ -69,7 +69,7 @@ class Questions(Sources):
         if not (kinds := scenarios_named(kinds)):
             raise InputError("no scenario is left to try")
         runs = None if runs is None else _runs(runs)
-        return check(self.read(), kinds=kinds, scope=self._scope(selector), runs=runs, flags=self.flags, **how)
+        return check(self.read(), kinds=kinds, scope=self._scope(selector), runs=runs, **how)
 
     def diff(
         self, kinds: Iterable[str], runs: int | None, base: Sequence[Objects], base_ref: str | None = None, **how: Any
@@ -83,7 +83,7 @@ class Questions(Sources):
         inputs = self.read()
         before, unusable = self.read_base(base, base_ref, inputs)
         inputs = replace(inputs, caveats=[*inputs.caveats, *unusable])
-        return diff(inputs, before, kinds=kinds, runs=None if runs is None else _runs(runs), flags=self.flags, **how)
+        return diff(inputs, before, kinds=kinds, runs=None if runs is None else _runs(runs), **how)
 
     def capacity(self, words: Sequence[str]) -> Capacity:
         from kubeplace.commands.capacity import capacity
@@ -127,7 +127,7 @@ class Questions(Sources):
         return Lint(found, waived, len(written), unmodelled=(*skipped, *unrendered(written)))
 
     def _scope(self, selector: Selector | None) -> Scope:
-        return Scope(None if self.all_namespaces else self.namespace, selector)
+        return Scope(self.asked.shown, selector)
 
 
 class _Loaded(list[Document]):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from kubeplace import manifests
 from kubeplace.manifests import Document
 from kubeplace.manifests.repository import KUSTOMIZATIONS, Repository
+from kubeplace.model import shell
 from kubeplace.model.caveats import Caveat
 from kubeplace.model.findings import InputError
 from kubeplace.model.gitops import how_to_render
@@ -62,15 +63,16 @@ class Sources:
             parse_version(self.kube_version)
 
     @property
-    def flags(self) -> list[str]:
-        """The flags that give a command the same inputs, as far as they have names, but for the seed."""
+    def asked(self) -> shell.Asked:
+        """What gives another command the same inputs, as far as they have names."""
         given: dict[str, Sequence[object]] = {"-s": self.snapshot, "-f": self.filename, "-k": self.kustomize}
-        given |= {"-n": [self.namespace], "--kubeconfig": [self.kubeconfig], "--context": [self.context]}
-        given |= {"--scheduler-config": [self.scheduler_config], "--kube-version": [self.kube_version]}
-        given |= {"--exclude": self.exclude}
-        words = [word for flag, values in given.items() for name in _names(values) for word in (flag, name)]
-        switches = {"-R": self.recursive, "--in-cluster": self.in_cluster, "--no-autoscaler": self.no_autoscaler}
-        return words + [flag for flag, on in switches.items() if on]
+        given |= {"-n": [self.namespace], "--scheduler-config": [self.scheduler_config]}
+        given |= {"--kube-version": [self.kube_version], "--exclude": self.exclude}
+        switches = {"-R": self.recursive, "-A": self.all_namespaces, "--in-cluster": self.in_cluster}
+        switches |= {"--no-autoscaler": self.no_autoscaler}
+        inputs = _flags(given) + [flag for flag, on in switches.items() if on]
+        connection = _flags({"--kubeconfig": [self.kubeconfig], "--context": [self.context]})
+        return shell.Asked(inputs, connection, None if self.all_namespaces else self.namespace, self.seed)
 
     @property
     def origin(self) -> str:
@@ -80,6 +82,7 @@ class Sources:
     def read(self) -> "Inputs":
         from kubeplace.commands.inputs import Inputs
 
+        shell.ASKED.set(self.asked)
         # Objects hold no cycles and live to the end, so collections while they are read would be wasted work.
         collecting, namespace, version, caveats = gc.isenabled(), self.namespace, self.kube_version, []
         gc.disable()
@@ -204,6 +207,10 @@ def read_config(given: Objects | None) -> "SchedulerConfig | None":
 
 def _names(values: Iterable[object]) -> list[str]:
     return [os.fspath(each) for each in values if each and isinstance(each, str | os.PathLike)]
+
+
+def _flags(given: dict[str, Sequence[object]]) -> list[str]:
+    return [word for flag, values in given.items() for name in _names(values) for word in (flag, name)]
 
 
 def _builds(file: Path) -> bool:

@@ -70,7 +70,7 @@ def test_what_is_left_out_is_said(files, caveats, ask):
 
 
 REFUSED = {
-    "a template": (CHART | TEMPLATE, [], "use `helm template ./deploy/chart | kubeplace … -f -`"),
+    "a template": (CHART | TEMPLATE, [], "pipe `helm template ./deploy/chart` into -f -"),
     "an object without its kind": ({"c.yaml": "apiVersion: v1\nmetadata: {name: c}\n"}, [], "it has no `kind`"),
     "stray text beside an object": ({"c.yaml": "---\n" + json.dumps(FLUX) + "\n---\nx: 1\n"}, [], "it has no `kind`"),
     "a named file": (CHART, ["-f", "deploy/chart/Chart.yaml"], "it has no `kind`"),

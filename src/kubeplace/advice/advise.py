@@ -6,6 +6,7 @@ from itertools import islice
 
 from kubeplace.advice.draft import Draft
 from kubeplace.advice.notes import may_have_notes, notes_on
+from kubeplace.model import shell
 from kubeplace.model.meta import Object, ObjectRef, replace
 from kubeplace.observation.outcome import Action
 from kubeplace.results.advice import NOT_SEARCHED
@@ -76,7 +77,10 @@ def advise(
 
         for ref, verdict in arrangements(simulation, waiting).items():
             if diagnosis := advised[ref].diagnosis:
-                advised[ref] = replace(advised[ref], diagnosis=replace(diagnosis, arrangement=verdict.text))
+                text = verdict.text
+                if verdict.possible and history is None:  # `rebalance` would see the cluster without the action.
+                    text += f" `{shell.kubeplace('rebalance', about=ref)}` looks for the evictions that let it in."
+                advised[ref] = replace(advised[ref], diagnosis=replace(diagnosis, arrangement=text))
 
     curable: list[tuple[ObjectRef, int]] = []
     running = (w for w in workloads if w.affected and w.ok and may_have_notes(simulation.cluster.find(w.ref)))

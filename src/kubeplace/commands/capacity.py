@@ -45,7 +45,7 @@ def capacity(inputs: Inputs, name: str) -> Capacity:
     cluster = simulation.cluster
     subject = find(cluster, name, inputs.namespace, WORKLOADS)
     if subject.replicas is None:
-        raise InputError(f"{subject.title} has one pod for each node, not replicas: try `kubeplace whatif add-nodes`")
+        raise InputError(f"{subject.title} has one pod for each node, not replicas: add nodes with `whatif`")
     with simulation.trial() as trial:
         placed, why, last = _fill(trial, subject)
         limits = _limits(last.attempt) if last else []

@@ -1,13 +1,13 @@
 """Folders as they are in a repository, where manifests lie among charts, values and kustomizations."""
 
 import os
-import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kubeplace.manifests import reading
 from kubeplace.manifests.document import Document
 from kubeplace.manifests.flatten import NotAnObject
+from kubeplace.model import shell
 from kubeplace.model.caveats import Caveat
 from kubeplace.model.findings import InputError
 from kubeplace.model.words import listed
@@ -29,7 +29,7 @@ class Repository:
         found = [Caveat("Skipped", f"skipped, as no manifests: {listed(self._skipped, 5)}")] if self._skipped else []
         if self._unbuilt:
             text = f"-f does not apply the kustomization in {listed(self._unbuilt)}"
-            found.append(Caveat("NotBuilt", f"{text}: read it with -k {shlex.quote(self._unbuilt[0])}"))
+            found.append(Caveat("NotBuilt", f"{text}: read it with -k {shell.joined(self._unbuilt[0])}"))
         return found
 
     def read(
@@ -99,8 +99,8 @@ def _with_chart(error: InputError, file: str) -> InputError:
     chart = next((each.parent for each in Path(file).parents if each.name == "templates"), None)
     if chart is None or not (chart / "Chart.yaml").is_file():
         return error
-    command = f"helm template {shlex.quote(os.path.join('.', chart) if chart.name else '.')} | kubeplace … -f -"
+    command = shell.joined("helm", "template", os.path.join(".", chart) if chart.name else ".")
     return type(error)(
-        f"this belongs to an unrendered Helm chart: use `{command}`, or leave it out with --exclude templates/",
+        f"this belongs to an unrendered Helm chart: pipe `{command}` into -f -, or pass --exclude templates/",
         error.location,
     )

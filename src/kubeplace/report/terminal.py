@@ -15,6 +15,7 @@ import click
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]|:(?<![\S\n]:)(?=:[A-Za-z])|#(?=#\w*\[)"
 )
+_COMMAND = re.compile(r"`(?:kubeplace|kubectl|helm) [^`]*`")
 
 
 def printable(text: str) -> str:
@@ -41,7 +42,9 @@ def wrap(text: str, columns: int, lead: str = "", hanging: int = 0) -> Sequence[
     """Remembered, because a rule says the same of many objects and wrapping is slow."""
     wrapper = textwrap.TextWrapper(max(columns, len(lead) + 20), lead, " " * (len(lead) + hanging))
     wrapper.break_long_words = wrapper.break_on_hyphens = False
-    return wrapper.wrap(printable(text)) or [lead]
+    # A command stays on one line, to be copied. Printable text has no NUL of its own.
+    glued = _COMMAND.sub(lambda m: m[0].replace(" ", "\0"), printable(text))
+    return [line.replace("\0", " ") for line in wrapper.wrap(glued)] or [lead]
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:

@@ -1,11 +1,7 @@
-import os
-import shlex
-import subprocess
-
 import pytest
 
 from kubeplace.model.findings import Finding
-from kubeplace.report.answers.findings import finding_data, prose
+from kubeplace.report.answers.findings import prose
 
 SUBJECTS = {
     "lint's": ("empty-term", "default", "bad", ["Pod/a: bad"]),
@@ -18,11 +14,3 @@ SUBJECTS = {
 @pytest.mark.parametrize(("rule", "namespace", "message", "lines"), SUBJECTS.values(), ids=SUBJECTS)
 def test_a_finding_opens_with_its_object_once(rule, namespace, message, lines):
     assert prose(Finding(rule, "warning", message, object="Pod/a", namespace=namespace)) == lines
-
-
-@pytest.mark.parametrize("name", [b"caf\xe9.yaml", b"it's\n.yaml"], ids=["Latin-1", "a newline"])
-def test_a_command_names_any_file_in_one_printable_line(name):
-    finding = Finding("does-not-fit", "warning", "", command=shlex.join(["printf", "%s", os.fsdecode(name)]))
-    command = finding_data(finding)["command"]
-    assert command.isprintable()
-    assert subprocess.run(["bash", "-c", command], capture_output=True, check=True).stdout == name

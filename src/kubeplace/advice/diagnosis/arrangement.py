@@ -19,10 +19,7 @@ from kubeplace.simulation.loop import Simulation
 
 _MOST_PODS, _MOST_CHOICES, _MOST_ROUNDS, _MOST_TRIES, _MOST_SECONDS = 2_000, 3_000, 3, 24, 2
 _MOST_REASONS = 4
-_UNLUCKY = (
-    "It is only unlucky: these nodes would hold it and every pod that runs, were those arranged otherwise. "
-    "`kubeplace rebalance` looks for the evictions that let it in."
-)
+_UNLUCKY = "It is only unlucky: these nodes would hold it and every pod that runs, were those arranged otherwise."
 
 
 class Verdict(NamedTuple):

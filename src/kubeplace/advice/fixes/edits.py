@@ -1,6 +1,5 @@
 """What a fix does to a cluster, carried out as the API server and the controllers would."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from kubeplace.advice.fixes.patching import Patch, Revision, kubectl
 from kubeplace.advice.notes.subject import REMOVE, Write, as_data
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.manifests import Document, require_valid
+from kubeplace.model import shell
 from kubeplace.model.devices import ResourceClaim, ResourceClaimTemplate
 from kubeplace.model.findings import InputError, Path
 from kubeplace.model.kinds import TEMPLATE_PATHS
@@ -227,7 +227,7 @@ def carry_out_afterwards(simulation: Simulation, edits: Sequence[Edit], workload
     if names := [name for edit in edits for name in edit.out_of_service]:
         for node in (_node(simulation, name) for name in names):
             simulation.cluster.put(node.with_spec(taints=(*node.spec.taints, OUT_OF_SERVICE)))
-        done.run(shlex.join(["kubectl", "taint", "nodes", *names, str(OUT_OF_SERVICE)]))
+        done.run(shell.kubectl("taint", "nodes", *names, str(OUT_OF_SERVICE)))
         simulation.settle()
     for id in (id for edit in edits for id in edit.emptied):
         _empty(simulation, _existing(simulation, id), done)
@@ -276,7 +276,7 @@ def _tell_retry(cluster: Cluster, workload: ObjectRef, done: Done, pod: Pod | No
     written = obj.template.metadata.labels if isinstance(obj, Workload) else {}
     if labels := {key: value for key, value in written.items() if pod is None or pod.labels.get(key) == value}:
         which = ["-l", str(Selector(equalities(labels))), "--field-selector=spec.nodeName="]
-        done.run(shlex.join(["kubectl", "delete", "pod", "-n", workload.namespace, *which]))
+        done.run(shell.kubectl("delete", "pod", "-n", workload.namespace, *which))
     else:
         done.describe(f"delete the Pending pods of {workload.title}")
 
@@ -301,12 +301,12 @@ def _change_nodes(simulation: Simulation, edit: Edit, done: Done) -> None:
             if not node.spec.unschedulable:
                 raise LookupError(node.name)
             set_cordon(simulation.server, node, cordoned=False)
-        done.run(shlex.join(["kubectl", "uncordon", *edit.uncordoned]))
+        done.run(shell.kubectl("uncordon", *edit.uncordoned))
     for names, key, value, selector in edit.labelled:
         for node in (_node(simulation, name) for name in names):
             cluster.put(node.with_metadata(labels=node.labels | {key: value}))
         which = ["-l", selector] if selector and len(names) > _MOST_NAMED else names
-        done.run(shlex.join(["kubectl", "label", "nodes", *which, f"{key}={value}"]))
+        done.run(shell.kubectl("label", "nodes", *which, f"{key}={value}"))
     for like, number, labels in edit.new_nodes:
         added = changes.add_nodes(simulation.server, _node(simulation, like), number, labels)
         simulation.boot({node.name for node in added})

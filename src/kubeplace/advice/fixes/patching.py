@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import cached_property
@@ -16,6 +15,7 @@ from kubeplace.cluster.cluster import Cluster
 from kubeplace.manifests import Document
 from kubeplace.manifests.objects import dotted
 from kubeplace.manifests.writing import flow
+from kubeplace.model import shell
 from kubeplace.model.affinity import PREFERRED, REQUIRED
 from kubeplace.model.findings import Location, Path
 from kubeplace.model.meta import Object, ObjectRef
@@ -30,7 +30,7 @@ _VOID_WHEN_EMPTY = frozenset({"nodeSelector", "affinity", "nodeAffinity", "podAf
 def kubectl(verb: str, obj: Object, *arguments: str) -> str:
     """The namespace is always named, because the reader's context may have another."""
     scope = ["-n", obj.namespace] if obj.namespaced else []
-    return shlex.join(["kubectl", verb, obj.kind.lower(), obj.name, *scope, *arguments])
+    return shell.kubectl(verb, obj.kind.lower(), obj.name, *scope, *arguments)
 
 
 class Patch:
@@ -61,7 +61,7 @@ class Patch:
 
     def piped_to(self, *verb: str) -> str:
         """For a new object. kubectl hands over the whole of the old one, of which the model holds only a part."""
-        return f"{self.command} --dry-run=client -o json | {shlex.join(['kubectl', *verb, '-f', '-'])}"
+        return f"{self.command} --dry-run=client -o json | {shell.kubectl(*verb, '-f', '-')}"
 
     def changes(self, cluster: Cluster) -> list[Change]:
         located = [(locate(cluster, self._original.ref, path), text) for path, text in _in_words(self._operations)]

@@ -1,8 +1,8 @@
 """One pod is evicted in a simulation: what becomes of its replacement, and how a person does the same."""
 
 import json
-import shlex
 
+from kubeplace.model import shell
 from kubeplace.model.pod import Pod
 from kubeplace.model.words import listed
 from kubeplace.model.workloads import Deployment, StatefulSet
@@ -86,14 +86,12 @@ def told(simulation: Simulation, pod: Pod, new: Pod, subject: Pod, reason: str, 
     obj, now = simulation.cluster.find(workload), standing(simulation, workload)
     rolls = isinstance(obj, Deployment | StatefulSet) and obj.strategy.type != "OnDelete" and now.ok and not now.rollout
     steps = [
-        f"echo {shlex.quote(json.dumps(request))} | kubectl create --raw {shlex.quote(path)} -f -",
-        shlex.join(["kubectl", "wait", "pod", "-n", pod.namespace, which, "--for=delete", "--timeout=10m"]),
-        shlex.join(["kubectl", "rollout", "status", workload.title.lower(), "-n", pod.namespace])
-        if rolls
-        else "sleep 30",
+        f"{shell.joined('echo', json.dumps(request))} | {shell.kubectl('create', '--raw', path, '-f', '-')}",
+        shell.kubectl("wait", "pod", "-n", pod.namespace, which, "--for=delete", "--timeout=10m"),
+        shell.kubectl("rollout", "status", workload.title.lower(), "-n", pod.namespace) if rolls else "sleep 30",
     ]
     if cordon:
-        steps = [shlex.join(["kubectl", "cordon", source]), *steps, shlex.join(["kubectl", "uncordon", source])]
+        steps = [shell.kubectl("cordon", source), *steps, shell.kubectl("uncordon", source)]
     return Move(
         *pod.key, workload, source, new.spec.node_name, subject.key, reason, steps, cordon, alone=now.serving == 1
     )

@@ -10,6 +10,7 @@ from kubeplace.advice.moves.choices import broken_among, cures, is_original, kin
 from kubeplace.advice.moves.eviction import NoUse, move, told
 from kubeplace.advice.moves.shortest import OTHER_SEEDS, Path, Wanted, shortest
 from kubeplace.cluster.selector_index import SelectorIndex
+from kubeplace.model import shell
 from kubeplace.model.meta import Key, ObjectRef, listing_order
 from kubeplace.model.pod import Pod
 from kubeplace.model.selectors import Selector, compile_selector
@@ -21,7 +22,7 @@ from kubeplace.simulation.loop import Simulation
 _WORK, _WORK_FOR_ROOM, _WORK_WITH_TIES = 4_000, 40, 200
 _MOST_TRIED = 12
 _NOT_SEARCHED = "no move was sought, to keep this quick: make the others, and ask again"
-_NO_ROOM = "no pods were found that may move elsewhere and so make room for it; `kubeplace explain` says what it lacks"
+_NO_ROOM = "no pods were found that may move elsewhere and so make room for it; `{}` says what it lacks"
 _TIES = "under other ties its moves end differently, and some do not help: ask again after each"
 
 
@@ -164,7 +165,10 @@ class _Search:
             if not scheduler.holds_back(info) and self._make_room(info.pod, []):
                 return True
         for info in infos if self._spent <= _WORK else ():
-            self._reasons[info.key] = held.message if (held := scheduler.holds_back(info)) else _NO_ROOM
+            # A name that the simulation generated would mean nothing to `explain`.
+            named = info.pod.ref if info.pod.ref in self._cluster.sources else self._cluster.workload_of(info.pod)
+            held = scheduler.holds_back(info)
+            self._reasons[info.key] = held.message if held else _NO_ROOM.format(shell.explain(named))
         return False
 
     def _make_room(self, subject: Pod, then: list[Pod]) -> bool:

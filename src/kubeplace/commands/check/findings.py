@@ -1,11 +1,10 @@
 """A fault that scenarios showed, and the finding that tells of it."""
 
-import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.commands.check.scenarios import Scenario
+from kubeplace.model import shell
 from kubeplace.model.findings import Fault, Finding
 from kubeplace.model.kinds import TEMPLATE_PATHS
 from kubeplace.model.meta import ObjectRef, listing_order
@@ -33,14 +32,15 @@ class Seen:
     def order(self) -> tuple[object, ...]:
         return self.fault.minor, listing_order(self.workload), SCENARIOS.index(self.scenario.kind), self.fault.rule
 
-    def finding(self, cluster: Cluster, runs: int, flags: Sequence[str], shown: str | None, home: str) -> Finding:
-        """`flags` name the inputs in the command that reproduces it. See `Scenario.arguments` for the namespaces."""
+    def finding(self, cluster: Cluster, runs: int, home: str) -> Finding:
+        """`home` is where the command that reproduces it looks for a bare name."""
         fault, ref = self.fault, self.workload
         chance = f" (in {len(self.failed)} of {runs} runs)" if len(self.failed) < runs else ""
         others = sorted(list(self.targets)[1:], key=natural)
         source = cluster.sources.get(ref)
         path = (*TEMPLATE_PATHS.get(ref.kind, ()), "spec", *fault.path) if fault.path else ("metadata", "name")
-        seed = ["--seed", str(self.seed)] if self.seed else []
+        notes = [f"the same goes for {listed(others, 5)}"] if others else []
+        notes += ["pipe the same input into the command"] if "-" in shell.ASKED.get().inputs else []
         return Finding(
             fault.rule,
             "info" if fault.minor else "warning",
@@ -49,6 +49,6 @@ class Seen:
             ref.title,
             ref.namespace,
             source.locate(path) if source else None,
-            (f"the same goes for {listed(others, 5)}",) if others else (),
-            shlex.join(["kubeplace", *self.scenario.arguments(ref, shown, home), *flags, *seed]),
+            tuple(notes),
+            shell.kubeplace(*self.scenario.arguments(ref, home), about=ref, seed=self.seed),
         )

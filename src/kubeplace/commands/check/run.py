@@ -37,10 +37,9 @@ def check(
     scope: Scope = EVERYTHING,
     runs: int | None = None,
     fixes: bool = True,
-    flags: Sequence[str] = (),
     processes: int = 1,
 ) -> Check:
-    """The named workloads, else those of the manifests, else all. `flags` name the inputs in commands to reproduce."""
+    """The named workloads, else those of the manifests, else all."""
     root, adviser = inputs.simulation(), Adviser(inputs.draft(), fixes=fixes)
     seen: dict[tuple[ObjectRef, str, str, bool], Seen] = {}
     tried: dict[ObjectRef, dict[str, list[Seen]]] = {}
@@ -93,7 +92,7 @@ def check(
         return max(len(entry.failed), 1 if large and entry.fault.rule == _RECOVERY else total)
 
     entries = [each for each in sorted(seen.values(), key=Seen.order) if not _said_already(each, seen)]
-    told = {e.finding(root.cluster, runs_of(e), flags, scope.namespace, inputs.namespace): e for e in entries}
+    told = {e.finding(root.cluster, runs_of(e), inputs.namespace): e for e in entries}
     findings, waived = ([each for each, entry in told.items() if entry.waived == flag] for flag in (False, True))
     advice = {finding: entry.advice for finding, entry in told.items() if entry.advice}
     if "zone-loss" in kinds and zone_key(root.cluster) is None and tried:

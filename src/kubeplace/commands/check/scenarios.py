@@ -47,11 +47,11 @@ class Scenario(NamedTuple):
             return whatif.outage(whatif.Nodes((), Selector(equalities({key: zone}))))
         return lambda _: Played(subjects=list(self.workloads))
 
-    def arguments(self, ref: ObjectRef, namespace: str | None, home: str) -> list[str]:
-        """Of the kubeplace command that plays it. It shows `namespace` alone, and looks for bare names in `home`."""
+    def arguments(self, ref: ObjectRef, home: str) -> list[str]:
+        """Of the kubeplace command that plays it. It looks for bare names in `home`."""
         named = ref.title.lower() if ref.namespace == home else f"{ref.namespace}/{ref.title.lower()}"
         return {
-            "fit": ["plan"] if namespace in (ref.namespace, None) else ["plan", "-A"],
+            "fit": ["plan"],
             "rollout": ["whatif", "restart", named],
             "drain": ["whatif", "drain", self.target, "--ignore-daemonsets", "--delete-emptydir-data", "--force"],
             "node-loss": ["whatif", "outage", self.target],

@@ -37,13 +37,12 @@ def diff(
     kinds: Collection[str] = SCENARIOS,
     runs: int | None = None,
     fixes: bool = True,
-    flags: Sequence[str] = (),
     processes: int = 1,
 ) -> Diff:
     """`inputs.manifests` are the change. What is in `base` alone is pruned."""
     comparison = _Comparison(inputs, base)
     comparison.play(kinds, runs, processes)
-    return comparison.result(fixes, flags)
+    return comparison.result(fixes)
 
 
 class _Comparison:
@@ -110,7 +109,7 @@ class _Comparison:
             caveats(side, simulation, dict.fromkeys(ref for ref, _ in cells))
             return marks(simulation, cells, processes)
 
-    def result(self, fixes: bool, flags: Sequence[str]) -> Diff:
+    def result(self, fixes: bool) -> Diff:
         adviser = Adviser(self._head.draft(), fixes=fixes)
         worse = {cell: tally for cell, tally in self._tallies.items() if tally.shows(tally.worse)}
         if self._crowded and not any(kind == "fit" for _, kind in worse):
@@ -123,7 +122,7 @@ class _Comparison:
             seen = after.failure
             seen.failed = {each.failure.seed for _, each in tally.worse if each and each.failure}
             with self._entered(self._head, seen.seed) as simulation:
-                finding = seen.finding(simulation.cluster, tally.runs, flags, None, self._head.namespace)
+                finding = seen.finding(simulation.cluster, tally.runs, self._head.namespace)
                 if is_waived(simulation.cluster, finding.rule, ref):
                     waived.append(finding)
                     continue

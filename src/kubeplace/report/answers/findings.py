@@ -1,6 +1,5 @@
 """The findings of `lint`, `check` and `audit`."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -21,7 +20,7 @@ def diagnostic(finding: Finding, blocks: Sequence[Block] = ()) -> Diagnostic:
         about = ", ".join(filter(None, (place, at.template and f"from {at.template}")))
         place = (f"{at}:{at.column}" if at.line and at.column else str(at)) + (about and f" ({about})")
     section = finding.severity, finding.rule, finding.message, blocks, finding.namespace, finding.object
-    return Diagnostic(*section, place=place, location=at, remarks=_remarks(finding), command=_command(finding))
+    return Diagnostic(*section, place=place, location=at, remarks=_remarks(finding), command=finding.command or "")
 
 
 def folded(workloads: Sequence[ObjectRef], findings: Sequence[Finding], detail: Detail) -> list[Block]:
@@ -41,14 +40,14 @@ def prose(finding: Finding) -> list[str]:
     """Everything but the location, for formats that show plain text beside the line."""
     template, subject = finding.location and finding.location.template, _subject(finding)
     first, about = (finding.message, subject) if finding.rule in CHECK_RULES else (f"{subject}: {finding.message}", "")
-    remarks = [("about", about), ("template", template), *_remarks(finding), ("run", _command(finding))]
+    remarks = [("about", about), ("template", template), *_remarks(finding), ("run", finding.command)]
     return [first if subject else finding.message, *(f"{name}: {text}" for name, text in remarks if text)]
 
 
 def finding_data(finding: Finding) -> Data:
     at = pick(finding.location or Location(""), "file line column template")
     data = pick(finding, "rule severity message help object namespace") | {key: at[key] or None for key in at}
-    return data | {"notes": finding.notes, "command": _command(finding) or None}
+    return data | {"notes": finding.notes, "command": finding.command}
 
 
 def _subject(finding: Finding) -> str:
@@ -60,11 +59,6 @@ def _subject(finding: Finding) -> str:
 
 def _remarks(finding: Finding) -> list[tuple[str, str]]:
     return [("note", note) for note in finding.notes] + ([("help", finding.help)] if finding.help else [])
-
-
-def _command(finding: Finding) -> str:
-    """A byte of a file's name that cannot be printed is always within quotes. It is spelt as shells read it."""
-    return re.sub("[\x00-\x1f\udc80-\udcff]", lambda m: f"'$'\\x{ord(m[0]) & 0xFF:02x}''", finding.command or "")
 
 
 def waivers(result: WithFindings) -> str:
