@@ -51,6 +51,8 @@ class Sources:
     exclude: Sequence[str] = ()
     patching: bool = False
     """`-o patch`."""
+    drawing: bool = False
+    """`-o html`."""
 
     def __post_init__(self) -> None:
         if [*self.snapshot, *self.filename, self.scheduler_config].count("-") > 1:
@@ -102,7 +104,8 @@ class Sources:
             self.require_objects(applied, skipped, "apply")
         config = read_config(self.scheduler_config)
         caveats, namespace, autoscaled = [*caveats, *skipped], namespace or "default", not self.no_autoscaler
-        return Inputs(snapshot, applied, config, version, self.seed, namespace, caveats, autoscaled, self.patching)
+        inputs = Inputs(snapshot, applied, config, version, self.seed, namespace, caveats, autoscaled, self.patching)
+        return replace(inputs, drawing=self.drawing)
 
     def read_snapshot(self) -> list[Document]:
         snapshot = []

@@ -77,6 +77,7 @@ def questions(function: Callable[..., Any]) -> Callable[..., Any]:
     def command(**flags: Any) -> Any:
         from kubeplace.api import Questions
 
+        flags["drawing"] = flags.get("output") == "html"
         flags["patching"] = flags.get("output") == "patch"
         if flags["patching"] and not (flags["fixes"] and flags["filename"]):
             raise click.UsageError("-o patch prints fixes to the files of -f: it needs -f, and not --no-fixes")
@@ -86,8 +87,9 @@ def questions(function: Callable[..., Any]) -> Callable[..., Any]:
         gc.set_threshold(200_000, 50, 1000)
         atexit.register(gc.freeze)
         named = {name: flags.pop(name) for name in Sources.__dataclass_fields__ if name in flags}
+        asked = click.get_current_context().obj = Questions(**named)
         with progress.shown():
-            return function(Questions(**named), **flags)
+            return function(asked, **flags)
 
     return command
 
@@ -118,6 +120,9 @@ outcome = together(
 
 def emit(result: Any, format: str, *, fail_on: str | None = None, strict: bool = False, **how: Any) -> None:
     """Print a result and exit. With `fail_on`, its findings decide the status: nothing reaches `never`."""
+    if format == "html":
+        asked = click.get_current_context().obj
+        how["flags"] = [*asked.flags, *(["--seed", str(asked.seed)] if asked.seed else [])]
     text = render(result, format, minor=fail_on == "info", **how)
     progress.finish()
     if format == "patch":

@@ -9,7 +9,7 @@ from kubeplace.cli import options
 @click.command()
 @options.sources
 @options.selector("Mend only the pods with these labels.")
-@options.output(without=["html"])
+@options.output()
 @options.strict
 def command(questions: Questions, output: str, strict: bool, **how: Any) -> None:
     """Find evictions that restore broken rules, or let a Pending pod in.

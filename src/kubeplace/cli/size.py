@@ -10,7 +10,7 @@ from kubeplace.results.check import SCENARIOS
 
 @click.command()
 @options.sources
-@options.output(without=["html"])
+@options.output()
 @click.option("--survive", multiple=True, metavar="NAMES", callback=NAMES, help=f"Of: {', '.join(SCENARIOS[1:])}.")
 @click.option("--time-limit", type=float, default=60, metavar="SECONDS", help="Then give the best so far. Default: 60.")
 @click.option("--save", type=options.PATH, help="Write that cluster as a snapshot: YAML, or JSON for *.json.")

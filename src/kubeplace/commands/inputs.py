@@ -48,6 +48,8 @@ class Inputs:
     """Whether fixes are sought for one patch."""
     pruned: Sequence[ObjectRef] = ()
     """What is deleted as the manifests are applied."""
+    drawing: bool = False
+    """Whether the answer is for a page, which shows more than is otherwise kept."""
 
     @cached_property
     def version(self) -> str | None:

@@ -26,8 +26,6 @@ def plan(
     recorder = _Recorder({reference.rpartition("/")[2] for reference in wanted})
 
     def prepare(simulation: Simulation) -> None:
-        if wanted and simulation.chance.seed == inputs.seed:
-            simulation.on_decision = recorder.record
         if inputs.manifests:
             simulation.start()
 
@@ -40,6 +38,7 @@ def plan(
         return Played(subjects=applied)
 
     simulation, explanations = inputs.simulation(), list[PodExplanation]()
+    simulation.on_decision = recorder.record if wanted else None
     outcome = run(simulation, inputs, prepare, action, scope=scope, runs=runs, fixes=fixes)
     for reference in wanted:
         obj = find(simulation.cluster, reference, inputs.namespace, WORKLOADS)

@@ -11,6 +11,7 @@ from kubeplace.commands.scope import EVERYTHING, Scope
 from kubeplace.commands.waivers import is_waived
 from kubeplace.model.findings import Finding
 from kubeplace.model.meta import ObjectRef, listing_order
+from kubeplace.observation.outcome import state_of
 from kubeplace.results.rebalance import Rebalance
 
 
@@ -43,4 +44,5 @@ def rebalance(inputs: Inputs, scope: Scope = EVERYTHING) -> Rebalance:
     }
     excused = {ref for ref in pending if any(each.may_cure for each in doubts.get(ref, ()))}
     texts = {ref: [each.text for each in own] for ref, own in doubts.items()}
-    return Rebalance(moves, [row[0] for row in rows], [row[1] for row in rows], texts, excused, unmodelled=unmodelled)
+    left, workloads = [row[0] for row in rows], [row[1] for row in rows]
+    return Rebalance(moves, left, workloads, texts, excused, state_of(simulation), unmodelled=unmodelled)

@@ -8,6 +8,7 @@ from kubeplace.commands.inputs import Inputs
 from kubeplace.commands.scope import EVERYTHING, Scope
 from kubeplace.model.meta import ObjectRef, replace
 from kubeplace.observation.doubts import doubted, moved, unexamined
+from kubeplace.observation.heat_map import record_decisions
 from kubeplace.observation.outcome import Action, play
 from kubeplace.observation.workloads import standing, workload_refs
 from kubeplace.results.outcome import Outcome, WorkloadResult
@@ -36,13 +37,15 @@ def run(
             other = _with_doubts(_play_in_scope(trial, action, scope, acted), inputs, trial)
             others.append((other.ok, other.workloads))
             simulation.caveats.extend(trial.caveats)
+    decisions = record_decisions(simulation) if inputs.drawing else {}
     prepare(simulation)
     history = History(simulation, action) if fixes and foresight else None
     outcome = _play_in_scope(simulation, action, scope, acted)
     outcome = _with_doubts(outcome, inputs, simulation)
     draft = inputs.draft()
     workloads = advise(simulation, outcome.workloads, outcome.drains, fixes=fixes, draft=draft, history=history)
-    outcome = replace(outcome, workloads=workloads, patch=draft.patch)
+    state = replace(outcome.state, decisions=decisions)
+    outcome = replace(outcome, workloads=workloads, patch=draft.patch, state=state)
     return _with_ranges(outcome, [(outcome.ok, workloads), *others]) if others else outcome
 
 

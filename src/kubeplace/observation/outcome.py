@@ -35,7 +35,8 @@ Action = Callable[[Simulation], Played]
 
 
 def state_of(simulation: Simulation) -> State:
-    return State(tuple(simulation.cluster), simulation.cluster.features, simulation.scheduler.config)
+    cluster, seed = simulation.cluster, simulation.chance.seed
+    return State(tuple(cluster), cluster.features, simulation.scheduler.config, seed=seed, written=cluster.sources)
 
 
 def play(simulation: Simulation, action: Action, *, everything: bool = True) -> Outcome:
@@ -91,8 +92,8 @@ def play(simulation: Simulation, action: Action, *, everything: bool = True) -> 
         pod.node is not None and key in changed and not stayed(changed[key], cluster.get(Pod, *key))
         for key, pod in pods.items()
     )
-    objects = tuple(cluster) if everything else ()
-    state = State(objects, cluster.features, simulation.scheduler.config, nodes, changed, known)
+    state = state_of(simulation) if everything else State((), cluster.features, simulation.scheduler.config)
+    state = replace(state, nodes_before=nodes, pods_before=changed, workloads=known)
     outcome = Outcome(workloads, list(pods.values()), removed, state, played.description, played.drains, placed=placed)
     return replace(outcome, nodes_added=nodes_added(simulation))
 

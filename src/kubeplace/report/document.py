@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from kubeplace.model.findings import Location
-from kubeplace.model.meta import Key, replace
+from kubeplace.model.meta import Key, ObjectRef, replace
 from kubeplace.model.words import count
 from kubeplace.results.answer import State
 from kubeplace.results.outcome import RemovedPod
@@ -87,6 +87,8 @@ class Section(Block):
     namespace: str = ""
     object: str = ""
     """As `Kind/name`: the page shows the section when this is chosen."""
+    doubts: Sequence[ObjectRef] = ()
+    """The objects whose answer it says is unknown."""
 
 
 class Diagnostic(Section, kw_only=True):
@@ -111,6 +113,10 @@ class Report(Struct):
     unknown: int = 0
     moves: Sequence[RemovedPod] = ()
     """For a page: the pods that were taken away, each with its replacement."""
+    overview: Table | None = None
+    """For a page, which opens with it."""
+    flags: Sequence[str] = ()
+    """For a page: the words that give a command the same inputs."""
 
     @property
     def verdict(self) -> tuple[Tone, str]:

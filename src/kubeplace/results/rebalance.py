@@ -2,7 +2,7 @@
 
 from kubeplace.model.findings import Finding
 from kubeplace.model.meta import Key, ObjectRef
-from kubeplace.results.answer import AboutPod, Answer
+from kubeplace.results.answer import AboutPod, Answer, State
 
 
 class Move(AboutPod, frozen=True):
@@ -33,6 +33,8 @@ class Rebalance(Answer, frozen=True):
     """The workloads for which the answer is unknown, and why."""
     excused: set[ObjectRef]
     """Those whose trouble what is unknown may well cure."""
+    state: State
+    """Before the moves."""
 
     @property
     def ok(self) -> bool:

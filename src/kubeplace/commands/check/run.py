@@ -18,6 +18,7 @@ from kubeplace.model.meta import ObjectRef, listing_order, replace
 from kubeplace.model.pod import MIRROR, Pod
 from kubeplace.model.workloads import Workload
 from kubeplace.observation.doubts import unexamined
+from kubeplace.observation.heat_map import record_decisions
 from kubeplace.observation.outcome import state_of
 from kubeplace.observation.workloads import standing, workload_refs
 from kubeplace.results.check import SCENARIOS, Cell, Check, Row, Verdict
@@ -86,6 +87,7 @@ def check(
         if not (run or tied) and len(certain) == len(planned):
             total = 1
             break
+    decisions = record_decisions(root) if inputs.drawing else {}
     inputs.come_to_rest(root)
 
     def runs_of(entry: Seen) -> int:
@@ -115,7 +117,7 @@ def check(
         return Row(ref, cells, [*dict.fromkeys(text for kind in cells for text in unknown.get((ref, kind), ()))])
 
     names, rows = [kind for kind in SCENARIOS if kind in kinds], list(map(row, sorted(tried, key=listing_order)))
-    state, unmodelled, patch = state_of(root), tuple(root.caveats), adviser.draft.patch
+    state, unmodelled, patch = replace(state_of(root), decisions=decisions), tuple(root.caveats), adviser.draft.patch
     return Check(findings, waived, names, rows, size, total, advice, state, unmodelled=unmodelled, patch=patch)
 
 

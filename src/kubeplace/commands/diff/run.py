@@ -59,9 +59,10 @@ class _Comparison:
         self._touched, exposed = reach(self._root.cluster, sides, _refs(self._edited + self._dropped))
         self._at_risk = sorted(self._touched | exposed, key=listing_order)
         with sides[0]() as simulation:
-            self._nodes_before = nodes_added(simulation)
+            self._nodes_before, earlier = nodes_added(simulation), state_of(simulation) if inputs.drawing else None
         with sides[1]() as simulation:
             self._nodes_after, self._state = nodes_added(simulation), state_of(simulation)
+            self._state = self._state.since(earlier) if earlier else self._state
             self._small = sum(len(simulation.cluster.pods_of(ref)) for ref in self._at_risk) <= SMALL
             self._caveats = caveats(self._head, simulation, self._touched)
         self._unknown = {ref: [text] for ref, text in unexamined(self._caveats, self._edited)}

@@ -4,7 +4,7 @@ from kubeplace.model.meta import Key
 from kubeplace.model.words import count, listed
 from kubeplace.report.answers.advice import fix_data
 from kubeplace.report.answers.findings import finding_data, folded, shared_data, waivers
-from kubeplace.report.answers.rebalance import move_blocks
+from kubeplace.report.answers.rebalance import as_removal, move_blocks
 from kubeplace.report.document import Detail, Report, Section, Text
 from kubeplace.report.formats.data import Data
 from kubeplace.results.advice import Fix
@@ -19,7 +19,9 @@ def document(audit: Audit, detail: Detail) -> Report:
     if moves := audit.moves:
         blocks.append(Section("info", "fix", f"Fix, tried: {count(len(moves), 'move')}", move_blocks(moves)))
     summary = Text(_summary(audit) + waivers(audit))
-    return Report("audit", audit.ok, summary, [*blocks, summary], audit.caveats, audit.state)
+    return Report(
+        "audit", audit.ok, summary, [*blocks, summary], audit.caveats, audit.state, moves=[*map(as_removal, moves)]
+    )
 
 
 def data(audit: Audit) -> Data:

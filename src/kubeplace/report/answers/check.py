@@ -25,7 +25,7 @@ from kubeplace.results.check import CHECK_RULES, Advice, Cell, Check, Row
 
 RULES = CHECK_RULES
 _MOST_ROWS, _MOST_FINDINGS, _MOST_INFO = 60, 30, 10
-_TONES: dict[str, Tone] = {"ok": "ok", "info": "info", "unknown": "warning"}
+TONES: dict[str, Tone] = {"ok": "ok", "info": "info", "unknown": "warning", "fail": "error"}
 NO_ADVICE = Advice(beforehand=False)
 
 
@@ -104,7 +104,7 @@ def _table(check: Check, detail: Detail) -> list[Block]:
 def _cell(cell: Cell | None) -> Text:
     if cell is None or cell.verdict != "fail":
         mark = "*" if cell and cell.lowest_serving is not None else ""
-        return Text(cell.verdict + mark, _TONES[cell.verdict]) if cell else Text("-")
+        return Text(cell.verdict + mark, TONES[cell.verdict]) if cell else Text("-")
     return Text("FAIL" if cell.failed_runs == cell.runs else f"FAIL {cell.failed_runs}/{cell.runs}", "error")
 
 

@@ -2,13 +2,13 @@
 
 from kubeplace.model.words import count, listed
 from kubeplace.report.answers.advice import advice_data
-from kubeplace.report.answers.check import NO_ADVICE, failure
+from kubeplace.report.answers.check import NO_ADVICE, TONES, failure
 from kubeplace.report.answers.findings import finding_data, shared_data, waivers
 from kubeplace.report.answers.new_nodes import dollars, more_nodes, nodes_data
 from kubeplace.report.answers.unknown import unknown_blocks
-from kubeplace.report.document import Block, Detail, Items, Report, Text, cut, more, tone_of
+from kubeplace.report.document import Block, Detail, Items, Report, Table, Text, cut, more, namespaced, tone_of
 from kubeplace.report.formats.data import Data, pick
-from kubeplace.results.check import CHECK_RULES
+from kubeplace.results.check import CHECK_RULES, Verdict
 from kubeplace.results.diff import Diff
 
 RULES = CHECK_RULES
@@ -27,7 +27,8 @@ def document(diff: Diff, detail: Detail) -> Report:
         blocks.append(Items(Text("Better:", "ok"), [[Text(each)] for each in better]))
     unknown, caveats = unknown_blocks(diff.doubts.items(), diff.caveats)
     summary = Text(_summary(diff), tone_of(diff.ok, diff.unknown))
-    return Report("diff", diff.ok, summary, [*blocks, *unknown, summary], caveats, diff.state, unknown=diff.unknown)
+    blocks += [*unknown, summary]
+    return Report("diff", diff.ok, summary, blocks, caveats, diff.state, unknown=diff.unknown, overview=_changes(diff))
 
 
 def data(diff: Diff) -> Data:
@@ -36,6 +37,18 @@ def data(diff: Diff) -> Data:
     unknown = [pick(ref, "kind namespace name") | {"unknown": reasons} for ref, reasons in diff.doubts.items()]
     data = {"ok": diff.ok, "worse": worse, "better": better, "findings": found, "workloads": unknown}
     return data | {"nodesAdded": nodes_data(diff.nodes_added), "costAdded": diff.cost_added} | shared_data(diff)
+
+
+def _changes(diff: Diff) -> Table | None:
+    def cell(verdict: Verdict | None) -> Text:
+        return Text("FAIL" if verdict == "fail" else verdict, TONES[verdict]) if verdict else Text("-")
+
+    rows = [
+        (each.namespace, each.workload.title, each.scenario, cell(each.before), cell(each.after), change)
+        for change, side in (("worse", diff.worse), ("better", diff.better))
+        for each in side
+    ]
+    return Table("Changes", *namespaced(["Workload", "Scenario", "Before", "After", "Change"], rows)) if rows else None
 
 
 def _summary(diff: Diff) -> str:

@@ -63,7 +63,9 @@ def document(outcome: Outcome, detail: Detail, tables: list[Block] | None = None
     ]
     command = "whatif" if outcome.action else "plan"
     events = {(pod.namespace, pod.name): pod.message for pod in outcome.pods if pod.message}
-    return Report(command, outcome.ok, summary, blocks, caveats, outcome.state, events, outcome.unknown)
+    return Report(
+        command, outcome.ok, summary, blocks, caveats, outcome.state, events, outcome.unknown, outcome.removed
+    )
 
 
 def data(outcome: Outcome) -> Data:

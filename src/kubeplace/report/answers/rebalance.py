@@ -7,6 +7,7 @@ from kubeplace.report.answers.findings import finding_data, folded
 from kubeplace.report.answers.unknown import unknown_blocks
 from kubeplace.report.document import Block, Commands, Detail, Report, Table, Text, joined, namespaced, tone_of
 from kubeplace.report.formats.data import Data, pick
+from kubeplace.results.outcome import PodResult, RemovedPod
 from kubeplace.results.rebalance import Move, Rebalance
 
 
@@ -23,7 +24,8 @@ def document(result: Rebalance, detail: Detail) -> Report:
     summary = Text(text + (" Nothing was evicted." if moves else ""), tone_of(result.ok, result.unknown))
     unknown, caveats = unknown_blocks(result.doubts.items(), result.caveats)
     blocks = [*move_blocks(moves), *folded(result.workloads, result.left, detail), *unknown, summary]
-    return Report("rebalance", result.ok, summary, blocks, caveats, unknown=result.unknown)
+    drawn = [*map(as_removal, moves)]
+    return Report("rebalance", result.ok, summary, blocks, caveats, result.state, unknown=result.unknown, moves=drawn)
 
 
 def data(result: Rebalance) -> Data:
@@ -38,6 +40,12 @@ def data(result: Rebalance) -> Data:
     ]
     unknown = [pick(ref, "kind namespace name") | {"unknown": texts} for ref, texts in result.doubts.items()]
     return {"ok": result.ok, "moves": moves, "left": left, "workloads": unknown, "caveats": result.caveats}
+
+
+def as_removal(move: Move) -> RemovedPod:
+    """Its replacement has no name yet."""
+    replacement = PodResult(move.namespace, "", move.workload_ref, move.to_node, None)
+    return RemovedPod(move.namespace, move.name, move.workload_ref, move.from_node, "to be evicted", "", replacement)
 
 
 def move_blocks(moves: Sequence[Move]) -> list[Block]:

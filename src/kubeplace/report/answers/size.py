@@ -26,7 +26,7 @@ def document(size: Size, detail: Detail) -> Report:
     if size.timed_out and size.ok and not size.proved:
         blocks.append(Text("The time limit ended the search: a higher --time-limit may find better."))
     unknown, caveats = unknown_blocks(size.doubts.items(), size.caveats)
-    return Report("size", size.ok, summary, blocks + unknown, caveats, unknown=len(size.doubts))
+    return Report("size", size.ok, summary, blocks + unknown, caveats, size.state, unknown=len(size.doubts))
 
 
 def data(size: Size) -> Data:

@@ -18,6 +18,7 @@ def unknown_blocks(
     if not touched:
         return [], [*caveats]
     lines = [[Text(f"{listed([each.title for each in refs])}: {reason}")] for reason, refs in touched.items()]
-    headline = f"The answer is unknown for {count(len(set().union(*touched.values())), noun)}"
-    section = Section("warning", "unknown", headline, [Items(None, lines)])
+    doubted = sorted(set().union(*touched.values()))
+    headline = f"The answer is unknown for {count(len(doubted), noun)}"
+    section = Section("warning", "unknown", headline, [Items(None, lines)], doubts=doubted)
     return [section], [each for each in caveats if each not in touched]

@@ -1,7 +1,9 @@
 """The report of `whatif upgrade`: that of a drain, led by the workloads that are down for a time."""
 
+from collections import Counter, defaultdict
+
 from kubeplace.model.meta import replace
-from kubeplace.model.words import count, listed
+from kubeplace.model.words import count, listed, spread_over
 from kubeplace.report.answers import outcome
 from kubeplace.report.answers.advice import note_blocks
 from kubeplace.report.document import Block, Detail, Report, Section, Table, Text, cut, joined, more, namespaced
@@ -25,7 +27,7 @@ def document(result: Upgrade, detail: Detail) -> Report:
     summary = Text(text, "warning" if down and result.ok else report.summary.tone)
     shown = cut(down, _MOST_DOWN, detail)
     blocks = [*map(_down, shown), *more(len(down) - len(shown), "such workload"), *report.blocks[:-1], summary]
-    return replace(report, summary=summary, blocks=blocks)
+    return replace(report, summary=summary, blocks=blocks, overview=_steps(result) if detail == "whole" else None)
 
 
 def data(result: Upgrade) -> Data:
@@ -38,6 +40,20 @@ def data(result: Upgrade) -> Data:
 def _down(workload: WorkloadResult) -> Section:
     blocks = note_blocks(workload.notes[:1])
     return outcome.section(workload, "warning", NONE_SERVING, "no pod serves for a time", joined(*blocks))
+
+
+def _steps(result: Upgrade) -> Table:
+    """Each node in its turn, and where its pods go."""
+    bound_for: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for pod in result.removed:
+        if pod.replacement:
+            bound_for[pod.node][pod.replacement.node or "Pending"] += 1
+    rows = []
+    for number, drain in enumerate(result.drains or (), 1):
+        fate = Text("blocks", "error") if drain.blocked else Text("replaced", "ok") if drain.drained else "not reached"
+        places = bound_for[drain.node]
+        rows.append((f"{number:,}", drain.node, fate, f"{places.total():,}", spread_over(places) or "-"))
+    return Table("Steps", ["Step", "Node", "Result", "Pods moved", "To"], rows)
 
 
 def _workloads(result: Upgrade, detail: Detail) -> list[Block]:

@@ -1,4 +1,4 @@
-"""The document tree as one self-contained page. The template, the style and the scripts lie beside this file."""
+"""The document tree as one self-contained page. The template, the style and the script lie beside this file."""
 
 import re
 from base64 import b64encode
@@ -6,46 +6,91 @@ from collections.abc import Mapping
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from kubeplace.model.meta import Key, ObjectRef
 from kubeplace.model.words import count
-from kubeplace.observation.heat_map import HeatMap, heat_maps
 from kubeplace.observation.picture import Picture, picture_of
-from kubeplace.report.document import Report
+from kubeplace.observation.verdicts import verdicts
+from kubeplace.report.document import Block, Commands, Diagnostic, Items, Report, Section, Table
 from kubeplace.report.formats.html.payload import payload
 from kubeplace.report.terminal import printable
+from kubeplace.results.heat_map import HeatMap
 
-_SCRIPTS = ("model.js", "parts.js", "map.js", "panel.js", "app.js")
-"""Joined, in this order, into one module."""
+_SCRIPTS = "words model findings view address parts map verdict panel tables keyboard app"
+"""The files of script/, which are joined in this order into one module."""
 _BACKTICKED = re.compile(r"`([^`\n]+)`")
 
 
 def render(report: Report) -> str:
-    """ASCII, so that no shell's redirection can garble it."""
-    assert report.state is not None, "a page needs a cluster to draw"
-    picture, config = picture_of(report.state), report.state.config
-    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    """ASCII, so that no shell's redirection can garble it. A report with no cluster gets no map."""
+    style, script = _asset("page.css"), "\n".join(_asset(f"script/{name}.js") for name in _SCRIPTS.split())
     # A script's text is not searched for character references, so it has escapes of its own.
     script = "".join(each if each.isascii() else f"\\u{ord(each):04x}" for each in script)
-    named = [(each.object.partition("/"), each.namespace) for each in report.sections]
-    judged = heat_maps(picture, config, {ObjectRef(kind, namespace, name) for (kind, _, name), namespace in named})
+    data = left_out = ""
+    if state := report.state:
+        picture = picture_of(state)
+        judged = {pod.info.key: pod.decision for pod in picture.after.pods if pod.decision}
+        judged |= verdicts(picture, state, {ref for each in report.sections for ref in _subjects(each)})
+        data, left_out = payload(report, picture, judged), _left_out(picture, judged)
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
+        loader=FunctionLoader(_asset),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_visible,
     )
-    environment.filters.update(prose=_prose, kind=lambda block: type(block).__name__)
-    text = environment.from_string(_asset("page.html.j2")).render(
+    environment.filters.update(prose=_prose, kind=lambda block: type(block).__name__, mark=_mark, about=_about)
+    remarks, tables = _divided([report.overview, *report.rest] if report.overview else report.rest)
+    text = environment.get_template("page.html.j2").render(
         report=report,
+        first_cured=next(filter(_has_fix, report.sections), None),
+        remarks=remarks,
+        tables=tables,
         count=count,
-        left_out=_left_out(picture, judged),
-        data=Markup(payload(picture, judged, report.events)),
+        left_out=left_out,
+        data=Markup(data),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; img-src data:; "
         "base-uri 'none'; form-action 'none'",
     )
     return text.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _divided(blocks: list[Block]) -> tuple[list[Block], list[list[Block]]]:
+    """What is read with the findings; and each table, with the footnotes that are joined to it."""
+    remarks, tables = list[Block](), list[list[Block]]()
+    current = remarks
+    for block in blocks:
+        if isinstance(block, Table):
+            tables.append(current := [])
+        elif not block.joined:
+            current = remarks
+        current.append(block)
+    return remarks, tables
+
+
+def _has_fix(section: Section) -> bool:
+    return any(isinstance(b, Commands) or (isinstance(b, Items) and b.marker == "1.") for b in section.blocks)
+
+
+def _mark(section: Section) -> str:
+    """A finding of `check` or `audit` that is a warning fails the command, so it is marked as any failure is."""
+    if isinstance(section, Diagnostic) and section.tone == "warning":
+        return "error"
+    return "unknown" if section.doubts else section.tone
+
+
+def _subjects(section: Section) -> list[ObjectRef]:
+    kind, _, name = section.object.partition("/")
+    return [ObjectRef(kind, section.namespace, name)] if name else [*section.doubts]
+
+
+def _about(section: Section) -> list[str]:
+    return [printable(f"{ref.namespace}/{ref.title}") for ref in _subjects(section)]
 
 
 def _asset(name: str) -> str:
@@ -67,11 +112,7 @@ def _prose(text: str) -> Markup:
 def _left_out(picture: Picture, judged: Mapping[Key, HeatMap]) -> str:
     pods = [pod for pod in picture.after.pods if pod.state != "Terminating"]
     missing = len(pods) - len(judged)
-    sharing = sum(bool(pod.node and (each := judged.get(pod.info.key)) and each.pod != pod.info.key) for pod in pods)
-    shared = f"node verdicts of their own for {count(sharing, 'running pod')}, which show a replica's"
-    told = [shared] if sharing else []
-    told += [f"all node verdicts for {missing:,} of {count(len(pods), 'pod')}"] if missing else []
-    own = {id(each): each for each in judged.values() if len(each.cells)}.values()
-    if any(0 < len(each.scores) + len(each.evidence) < len(picture.after.nodes) for each in own):
+    told = [f"all node verdicts for {missing:,} of {count(len(pods), 'pod')}"] if missing else []
+    if any(0 < len(each.scores) + len(each.evidence) < each.nodes for each in judged.values()):
         told.append("for most nodes, the scores by plugin and the facts behind a refusal")
-    return f"Left out to keep this page small: {'; '.join(told)}. `kubeplace explain` has it all." if told else ""
+    return f"Left out to keep this page small: {'; '.join(told)}. A pod's panel has its command." if told else ""
