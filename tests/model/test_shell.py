@@ -61,7 +61,7 @@ def test_what_is_offered_in_any_format_runs(question, verbs, files):
         assert cli(*words).stderr == ""
 
 
-@pytest.mark.parametrize("question", ["whatif scale a --replicas 5", "rebalance"])
+@pytest.mark.parametrize("question", ["whatif scale a --replicas 7", "rebalance"])
 def test_kubectl_is_sent_to_the_cluster_that_was_asked_about(question, files):
     text = cli(*question.split(), *FLAGS, "-A", "--kubeconfig", "k").stdout
     assert set(re.findall(r"kubectl (.{30})", text)) == {"--kubeconfig k --context 'a b'"}

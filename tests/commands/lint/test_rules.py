@@ -3,6 +3,7 @@ import pytest
 from kubeplace.commands.lint import lint
 from kubeplace.manifests import from_objects
 from kubeplace.model.findings import InputError
+from kubeplace.model.labels import OS
 from tests.builders import (
     HARD,
     HOST,
@@ -24,6 +25,7 @@ from tests.builders import (
     requires,
     spread,
     stateful_set,
+    table,
 )
 
 PLANE = "node-role.kubernetes.io/control-plane"
@@ -267,6 +269,45 @@ def test_reported_once(manifests, snapshot, words):
 @pytest.mark.parametrize(("manifests", "snapshot"), QUIET.values(), ids=list(QUIET))
 def test_no_false_alarm(manifests, snapshot):
     assert said(manifests, snapshot) == []
+
+
+LINUX, WINDOWS = (
+    node("linux", labels={OS: "linux", "pool": "a"}),
+    node("win", cpu=16, labels={OS: "windows", "iis": ""}),
+)
+TAINTED = node("win", labels={OS: "windows"}, taints=["os=windows:NoSchedule"])
+FOR_LINUX = obj("node.k8s.io/v1", "RuntimeClass", "runc", handler="runc", scheduling={"nodeSelector": {OS: "linux"}})
+
+
+@table(
+    {
+        "no selector": (web(), [WINDOWS], "linux"),
+        "a DaemonSet": (daemon_set("agent"), [WINDOWS], "linux"),
+        "only a preference": (web(affinity=prefers(9, expression(OS, "In", "linux"))), [WINDOWS], "linux"),
+        "a term that leaks": (
+            web(affinity=either(expression(OS, "In", "linux"), expression(OS, "Exists"))),
+            [WINDOWS],
+            "linux",
+        ),
+        "too large for Linux": (web(cpu=8), [WINDOWS], "linux"),
+        "the taint is tolerated": (web(tolerations=[{"key": "os", "operator": "Exists"}]), [TAINTED], "linux"),
+        "os.name selects nothing": (web(os={"name": "linux"}), [WINDOWS], "linux"),
+        "a Windows pod can reach Linux": (web(os={"name": "windows"}), [TAINTED], "windows"),
+        "no Windows node": (web(), [], None),
+        "a taint": (web(), [TAINTED], None),
+        "a selector": (web(os={"name": "linux"}, nodeSelector={OS: "linux"}), [WINDOWS], None),
+        "an exclusion": (web(affinity=requires(expression(OS, "NotIn", "windows"))), [WINDOWS], None),
+        "a label that only Linux nodes have": (web(nodeSelector={"pool": "a"}), [WINDOWS], None),
+        "a label that only Windows nodes have": (web(nodeSelector={"iis": ""}), [WINDOWS], None),
+        "both, on purpose": (web(affinity=requires(expression(OS, "In", "linux", "windows"))), [WINDOWS], None),
+        "a RuntimeClass": (web(runtimeClassName="runc"), [WINDOWS, FOR_LINUX], None),
+        "a RuntimeClass that the snapshot lacks": (web(runtimeClassName="runc"), [WINDOWS], None),
+        "a nodeName": (pod("web", on="linux"), [WINDOWS], None),
+    }
+)
+def test_pods_that_can_land_on_another_system(manifest, more, label):
+    found = said([manifest], [LINUX, *more], select=["no-os-selector"])
+    assert [f"add `{OS}: {label}`" in each for each in found] == ([True] if label else [])
 
 
 def test_errors_and_warnings_of_one_object_come_in_one_run():

@@ -12,6 +12,8 @@ from kubeplace.commands.lint.registry import fault, rule
 from kubeplace.manifests.causes import did_you_mean
 from kubeplace.model.findings import Fault, Path
 from kubeplace.model.labels import ARCH, OS
+from kubeplace.model.meta import Expression
+from kubeplace.model.policy import RuntimeClass
 from kubeplace.model.selectors import describe, describe_term, parse_int64
 from kubeplace.model.words import count, listed, natural, nearest
 
@@ -174,6 +176,38 @@ def rules_exclude_each_other(pods: Pods, known: KnownObjects) -> Iterator[Fault]
     message = f"no node matches {listed([text for text, _, _ in parts], 4)}{together}"
     advice = "remove the rule that you do not mean, or label a node to match them all"
     yield fault(parts[-1][1], f"{message}, so {pods.if_no_node}", advice, notes, rests_on=pods.node_paths)
+
+
+@rule("warning", needs_cluster=True)
+def no_os_selector(pods: Pods, known: KnownObjects) -> Iterator[Fault]:
+    """The cluster has Windows nodes, and nothing keeps the pods to the nodes of one operating system.
+
+    The scheduler reads neither the image nor `os.name`, and a pod does not start on a node of the wrong kind. A taint,
+    a RuntimeClass or any node rule that keeps the pods apart will do. The rule also fires where `os.name` is `windows`
+    and the pods can reach Linux nodes. If the image is built for both, require `kubernetes.io/os In (linux, windows)`.
+
+    ```yaml
+    os: {name: windows}
+    ```
+    """
+    systems, meant = known.nodes.domains(OS), pods.spec.os.name
+    if pods.spec.node_name or (not meant and "windows" not in systems.ids):
+        return
+    if (runtime := pods.spec.runtime_class_name) and not known.cluster.get(RuntimeClass, "", runtime):
+        return  # It may well bring the selector.
+    next_pod = known.next_pod(pods)
+    foreign = systems.labelled & ~known.nodes.meeting(Expression(OS, "In", (meant or "linux",)))
+    allowed = (each for each, _, hard, _ in pods.node_needs if hard and each.key == OS and each.operator == "In")
+    on_purpose = any("windows" in each.values for each in allowed) or not (next_pod.wanted & ~foreign).any()
+    if (reached := next_pod.usable() & foreign).any() and (meant or not on_purpose):
+        advice = f"add `{OS}: {meant or 'linux'}` to `nodeSelector`"
+        if meant:
+            message = f"the scheduler ignores `os.name`, so the pods can land on nodes that do not run {meant.title()}"
+        else:
+            message = "the pods select no operating system, and can land on Windows, where a Linux image cannot start"
+            advice += f", or `{OS}: windows` if the image is for Windows"
+        notes = (f"they can reach {known.names(reached)}",)
+        yield fault((*pods.base, "os"), message, advice, notes, key=True, rests_on=pods.node_paths)
 
 
 def _topology_uses(pods: Pods) -> Iterator[tuple[str, Path, str, str]]:
