@@ -89,17 +89,16 @@ def test_local_volumes_are_told_alike_where_they_narrow_the_nodes_by_name():
 
 
 BLIND = {
-    "it chose without the pod": ("Immediate", {ZONE: "y"}, "x", True),
-    "it waited": ("WaitForFirstConsumer", {ZONE: "y"}, "x", False),
-    "the zone is gone, whatever the pod": ("Immediate", {}, "z", False),
+    "it chose without the pod": ("Immediate", {ZONE: "y"}, (ZONE, "x"), True),
+    "it chose a zone with no node": ("Immediate", {}, (ZONE, "z"), True),
+    "it waited": ("WaitForFirstConsumer", {ZONE: "y"}, (ZONE, "x"), False),
+    "the label has changed since": ("Immediate", {}, (OLD_ZONE, "x"), False),
 }
 
 
 @table(BLIND)
-def test_a_class_that_should_wait(mode, selector, zone, told):
-    notes = diagnosis(
-        [storage_class(mode=mode), *disk("data", (ZONE, zone))], mounting("data", nodeSelector=selector)
-    ).notes
+def test_a_class_that_should_wait(mode, selector, pin, told):
+    notes = diagnosis([storage_class(mode=mode), *disk("data", pin)], mounting("data", nodeSelector=selector)).notes
     assert any("WaitForFirstConsumer" in note for note in notes) == told
 
 

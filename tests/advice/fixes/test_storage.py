@@ -5,6 +5,7 @@ from tests.builders import (
     ZONE,
     after,
     claim,
+    cli,
     deletion,
     pinned,
     planned,
@@ -13,6 +14,7 @@ from tests.builders import (
     storage_class,
     table,
     volume,
+    write,
 )
 from tests.simulation.runners import drain
 
@@ -55,3 +57,10 @@ ACTIONS = {
 def test_data_is_given_up_only_once_no_node_can_ever_serve(action, afterwards):
     running = saved(planned([*ZONAL, CLASS, *disk("data", (HOST, "n1"))], mounting("data")))
     assert [fix.afterwards for fix in result_of(after(action, running), "a").fixes if fix.summary == ANEW] == afterwards
+
+
+def test_what_must_wait_for_the_action_says_so(tmp_path):
+    cluster = write(tmp_path / "c.json", *saved(planned([*ZONAL, CLASS, *disk("data", (ZONE, "x"))], mounting("data"))))
+    text = cli("whatif", "delete", "node/n1", "-s", cluster).stdout
+    assert "Fixes to make beforehand" in text
+    assert f"Only afterwards: {ANEW}" in text

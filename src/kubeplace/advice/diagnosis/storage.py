@@ -151,10 +151,17 @@ def bound_blindly(cluster: Cluster, claim: PersistentVolumeClaim) -> StorageClas
     return found if found and not found.delayed else None
 
 
+def zone_pin(rule: Bound) -> Expression | None:
+    return next((pin for pin in pins(rule.volume) if domain_noun(pin.key) == "zone" and pin.values), None)
+
+
 def remarks(cluster: Cluster, chosen: list[Barrier]) -> Iterator[str]:
     rules = [each.rule for each in chosen if not each.passing_state]
-    blind = {found.name for each in rules if isinstance(each, Bound) and (found := bound_blindly(cluster, each.claim))}
-    if blind and rules[1:]:
+    bound = [each for each in rules if isinstance(each, Bound)]
+    blind = {found.name for each in bound if (found := bound_blindly(cluster, each.claim))}
+    # A node or a label that has gone since is no fault of the class.
+    pin = zone_pin(bound[0]) if bound and len(chosen) == 1 else None
+    if blind and (rules[1:] or (pin and not successor(cluster, pin))):
         yield (
             f"The StorageClass {some(sorted(blind))} has volumeBindingMode: Immediate, so a claim gets its volume with "
             "no regard to where its pod can run. WaitForFirstConsumer prevents that, but moves no volume."

@@ -1,6 +1,7 @@
 """Why a workload of a settled simulation is Pending, stuck in its rollout, or holds up a drain."""
 
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 
 from kubeplace.advice.diagnosis.pending import diagnose, leading_to
 from kubeplace.advice.diagnosis.revisions import left_behind
@@ -19,6 +20,7 @@ from kubeplace.simulation.controllers import disruption
 from kubeplace.simulation.controllers.operator import is_operator
 from kubeplace.simulation.loop import Simulation
 
+_PODS_LOOKED_AT = 20
 _ONE_NODE = (
     "The scheduler does not check this: the pod shows ContainerCreating, with a FailedAttachVolume event. "
     "Pods that use a volume at the same time need one node, or else ReadWriteMany."
@@ -68,10 +70,11 @@ def diagnose_refusal(why: Why) -> Diagnosis:
 
 
 def waiting_pod(cluster: Cluster, id: ObjectRef) -> PodInfo | None:
-    """The newest Pending pod: in a rollout, that is one of the new revision."""
+    """The newest Pending pod, of today's template if there is one: an old revision also replaces what it loses."""
     waiting = [pod for pod in cluster.pods_of(id) if not pod.spec.node_name]
-    newest = max(waiting, key=lambda pod: pod.metadata.creation_timestamp or "", default=None)
-    return cluster.pods.by_key[newest.key] if newest else None
+    newest = nlargest(_PODS_LOOKED_AT, waiting, key=lambda pod: pod.metadata.creation_timestamp or "")
+    current = (pod for pod in newest if not left_behind(cluster, pod))
+    return cluster.pods.by_key[next(current, newest[0]).key] if newest else None
 
 
 def _stuck(cluster: Cluster, workload: WorkloadResult, diagnosis: Diagnosis) -> Diagnosis:

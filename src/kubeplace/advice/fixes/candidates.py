@@ -34,11 +34,8 @@ def candidates(
 ) -> list[Candidate]:
     cluster = simulation.cluster
     found = [*budget_candidates(cluster, workload, workload.blocked(drains)), *_priority_class(cluster, workload)]
-    found += (
-        *admission.candidates(simulation, workload),
-        *_left_behind(simulation, workload),
-        *_lost(cluster, workload),
-    )
+    found += admission.candidates(simulation, workload)
+    found += (*_left_behind(simulation, workload), *_lost(cluster, workload))
     if workload.rollout and workload.why and workload.why.reason == "QuotaExceeded":
         found += _rollout(cluster, workload)
     info = waiting_pod(cluster, workload.ref)
@@ -64,7 +61,7 @@ def candidates(
             if any(isinstance(each.rule, DiskRule | SingleWriterRule) for each in case.suspects):
                 found[:0] = _recreate(cluster, workload)
             # The rules of a pod that was left behind are no longer the template's.
-            own = case.obj and not left_behind(cluster, info.pod)
+            own = isinstance(case.obj, Revised) or (case.obj and not left_behind(cluster, info.pod))
             for barrier in case.suspects:
                 found += own_rules.candidates(case, barrier) if own else ()
                 found += surroundings.candidates(case, barrier)
@@ -82,6 +79,8 @@ def candidates(
 def _left_behind(simulation: Simulation, workload: WorkloadResult) -> Iterator[Candidate]:
     """Pods of an earlier template that do not serve, and that their controller waits for instead of replacing them."""
     cluster, obj = simulation.cluster, simulation.cluster.find(workload.ref)
+    if isinstance(obj, Revised):
+        return  # Their ReplicaSet would make the same pods again.
     pods = [pod for pod in cluster.pods_of(workload.ref) if not pod.ready][:_MOST_DELETED]
     stuck, gives_up = [pod for pod in pods if not pod.spec.node_name and left_behind(cluster, pod)], ""
     if not stuck and isinstance(obj, StatefulSet) and (outdated := simulation.controller_of(obj).outdated(obj, pods)):

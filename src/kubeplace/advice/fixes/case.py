@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kubeplace.advice.diagnosis.funnel import Barrier, barriers, passing, smallest_set
+from kubeplace.advice.diagnosis.storage import Bound
 from kubeplace.advice.fixes.edits import Edit, in_spec
 from kubeplace.advice.notes.subject import Write
 from kubeplace.cluster.nodes import Mask
@@ -36,6 +37,14 @@ class Case:
         """The nodes that only this rule refuses or, if there are none, all that it does."""
         alone = passing(self.attempt, self.barriers, barrier)
         return alone if alone.any() else barrier.failed
+
+    def suitable(self, *, volumes_aside: bool = False) -> Mask:
+        """The nodes that would take the pod if they were empty and in service."""
+        mask = self.cluster.nodes.present
+        for each in self.barriers:
+            if not each.passing_state and not (volumes_aside and isinstance(each.rule, Bound)):
+                mask = mask & each.rule.possible()
+        return mask
 
     def edit(self, summary: str, gives_up: str, writes: Sequence[Write]) -> Edit:
         """`writes` start at the pod spec."""

@@ -34,6 +34,7 @@ from kubeplace.simulation.loop import Simulation
 
 _MOST_NAMED = 20
 _IMMUTABLE = (Job, Pod, ResourceClaim, ResourceClaimTemplate, StorageClass, PersistentVolumeClaim)
+_STORAGE = (CSIDriver, StorageClass, PersistentVolumeClaim)
 Writes = dict[ObjectRef, list[Write]]
 
 
@@ -177,6 +178,7 @@ def apply_afresh(simulation: Simulation, start: Start, revised: dict[Document, R
         elif live and edited is not read:
             # The steps of a fix that was kept are told with that fix.
             told = done if read in revised else Done(stale=done.stale)
+            told.overslept |= isinstance(live, _STORAGE)
             if isinstance(live, _IMMUTABLE):
                 changes.delete(simulation.server, live)
                 told.run(kubectl("delete", live))
@@ -201,7 +203,9 @@ def carry_out(simulation: Simulation, edits: Sequence[Edit], done: Done) -> None
             done.overslept |= id.kind == "StorageClass"
         for pod in (_existing(simulation, id) for id in edit.moved):
             (_delete if pod.controller else _recreate)(simulation, pod, done)
-        done.stale += filter(None, map(simulation.cluster.find, edit.stale))
+        # Before an action, a pod that it leaves stuck may still serve.
+        found = filter(None, map(simulation.cluster.find, edit.stale))
+        done.stale += [obj for obj in found if not (isinstance(obj, Pod) and obj.ready)]
     refused = {obj.ref: obj for edit in edits for obj in edit.refused if not simulation.cluster.find(obj.ref)}
     again = [Patch(done.revised.get(id) or obj, writes.pop(id, [])) for id, obj in refused.items()]
     # The pods of a rollout must find their claims' templates changed already.
@@ -251,10 +255,9 @@ def _empty(simulation: Simulation, claim: Object, done: Done) -> None:
             done.run(kubectl("delete", claim))
             done.overslept = False
             return _delete(simulation, pod, done)
-    marks = [
-        ("metadata", "annotations", key) for key in (BIND_COMPLETED, SELECTED_NODE) if key in claim.metadata.annotations
-    ]
-    unbound = Patch(claim, [(path, REMOVE) for path in (("spec", "volumeName"), *marks)])
+    marks = [key for key in (BIND_COMPLETED, SELECTED_NODE) if key in claim.metadata.annotations]
+    paths = [("spec", "volumeName"), *(("metadata", "annotations", key) for key in marks)]
+    unbound = Patch(claim, [(path, REMOVE) for path in paths])
     _change_storage(simulation, unbound, done, in_place=False)
 
 
@@ -321,7 +324,7 @@ def _patch(simulation: Simulation, obj: Object, writes: list[Write], done: Done)
     patch = Patch(obj, writes if obj.ref in simulation.cluster.sources else _without_appends(obj, writes))
     done.patches.append(patch)
     in_place = not isinstance(obj, _IMMUTABLE) or all(_is_mutable(obj, path) for path, _ in writes)
-    if isinstance(obj, (CSIDriver, StorageClass, PersistentVolumeClaim)):
+    if isinstance(obj, _STORAGE):
         _change_storage(simulation, patch, done, in_place=in_place)
     elif not in_place:
         _recreate(simulation, patch.result, done)

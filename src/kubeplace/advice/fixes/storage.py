@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kubeplace.advice.diagnosis.storage import Bound, bound_blindly, pins, successor
+from kubeplace.advice.diagnosis.storage import Bound, bound_blindly, pins, successor, zone_pin
 from kubeplace.advice.fixes.case import Case
 from kubeplace.advice.fixes.edits import Candidate, Edit, Labelling, NewNodes, Rank, Writes, plain
 from kubeplace.advice.notes.subject import REMOVE, Write
@@ -18,21 +18,19 @@ from kubeplace.model.storage import (
     PersistentVolumeClaim,
     StorageClass,
 )
-from kubeplace.model.words import count, domain_noun, listed, nearest, some
+from kubeplace.model.words import count, listed, nearest, some
 from kubeplace.model.workloads import StatefulSet
 from kubeplace.scheduler.plugins.volume_binding import ClaimRule, ReachRule, capacities
 
 
 def candidates(case: Case) -> Iterator[Candidate]:
-    cluster, ever = case.cluster, case.cluster.nodes.present
-    for each in (each for each in case.barriers if not each.passing_state):
-        ever = ever & each.rule.possible()
+    cluster = case.cluster
     for rule in (each.rule for each in case.suspects):
         if isinstance(rule, ReachRule) and not rule.passes().any():
             yield from _labels_restored(cluster, rule.claim.namespace)
             yield from _zone_restored(case, rule)
         # Nobody should give up data for a node that is only full, or cordoned.
-        if isinstance(rule, Bound) and not ever.any() and not rule.claim.controller:
+        if isinstance(rule, Bound) and not case.suitable().any() and not rule.claim.controller:
             yield _started_anew(cluster, rule.claim)
         if isinstance(rule, ClaimRule):
             yield from _provisioned(case, rule)
@@ -54,11 +52,8 @@ def _labels_restored(cluster: Cluster, namespace: str) -> Iterator[Candidate]:
 
 
 def _zone_restored(case: Case, rule: ReachRule) -> Iterator[Candidate]:
-    nodes, suitable = case.cluster.nodes, case.cluster.nodes.present
-    for each in (each for each in case.barriers if not each.passing_state and not isinstance(each.rule, Bound)):
-        suitable = suitable & each.rule.possible()
-    pin = next((pin for pin in pins(rule.volume) if domain_noun(pin.key) == "zone" and pin.values), None)
-    if pin and (suitable := suitable & nodes.domains(pin.key).labelled).any():
+    nodes, suitable = case.cluster.nodes, case.suitable(volumes_aside=True)
+    if (pin := zone_pin(rule)) and (suitable := suitable & nodes.domains(pin.key).labelled).any():
         like = nodes.by_row[int(suitable.argmax())]
         # A node names its zone under several keys.
         labels = {key: pin.values[0] for key, value in like.labels.items() if value == like.labels[pin.key]}

@@ -141,13 +141,11 @@ def priority(case: Case) -> Iterator[Candidate]:
 
 def new_nodes(case: Case) -> Iterator[Candidate]:
     """Copies of a node that would take the pod if it were empty: in one zone, in each zone, or in new zones."""
-    nodes, suitable = case.cluster.nodes, case.cluster.nodes.present
+    nodes, suitable = case.cluster.nodes, case.suitable()
     if case.workload.kind == "DaemonSet" or any(isinstance(each.rule, SingleWriterRule) for each in case.barriers):
         return
-    open_domains, full = suitable, []
+    open_domains, full = nodes.present, []
     for each in case.barriers:
-        if not each.passing_state:
-            suitable = suitable & each.rule.possible()
         key = _topology_key(each)
         if key not in (None, HOSTNAME):
             open_domains = open_domains & ~each.failed

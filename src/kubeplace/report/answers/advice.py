@@ -30,10 +30,8 @@ def fix_blocks(fixes: Sequence[Fix], note: str = "", *, beforehand: bool = False
     number = next((number for number, fix in enumerate(fixes, 1) if fix.diff and fix.edits_only), 0)
     patch = f" (-o patch prints {f'number {number}' if fixes[1:] else 'it'} as a diff)" if number else ""
     title = Text(f"Fixes{when}, each tried{patch}:" if fixes[1:] else f"Fix{when}, tried{patch}:", strong=True)
-    timed = [
-        replace(fix, summary=f"Only afterwards: {fix.summary}") if when and fix.afterwards else fix for fix in fixes
-    ]
-    tried = [Items(title, [*map(fix_item, timed)], "1.")] if fixes else []
+    marked = (replace(f, summary=f"Only afterwards: {f.summary}") if when and f.afterwards else f for f in fixes)
+    tried = [Items(title, [*map(fix_item, marked)], "1.")] if fixes else []
     return joined(*tried, Text(note)) if note else [*tried]
 
 
