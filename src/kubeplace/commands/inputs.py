@@ -1,14 +1,14 @@
 """What every question starts from: a snapshot, manifests to apply, and the scheduler to mirror."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
 
 from kubeplace import progress
 from kubeplace.advice.draft import Draft
-from kubeplace.cluster.cluster import Cluster
+from kubeplace.cluster.cluster import Cluster, Kind
 from kubeplace.manifests import Document, require_valid
 from kubeplace.manifests.validation.slips import slips
 from kubeplace.model.caveats import Caveat
@@ -79,29 +79,21 @@ class Inputs:
     def cluster(self, *, sized: bool = True) -> Cluster:
         """The snapshot as it is. Without `sized`, hand-written nodes need not say how large they are."""
         cluster = Cluster(version=self.features)
-        found = [
-            (document, obj)
-            for document in progress.counted(self.snapshot, "reading objects")
-            if (obj := document.object)
-        ]
-        # Pods come last: each is then indexed once, and finds its PriorityClass.
-        found.sort(key=lambda pair: 2 if type(pair[1]) is Pod else SKETCHED in pair[1].metadata.annotations)
+        others = [(each, obj) for each in self.snapshot if each.kind != "Pod" and (obj := each.object)]
+        others.sort(key=lambda pair: SKETCHED in pair[1].metadata.annotations)
         numbers = count(1)
-        for document, obj in found:
-            if isinstance(obj, Pod):
-                if not cluster.pods.by_key:
-                    cluster.nodes.prepare()
-                obj = obj if obj.spec.priority is not None and obj.metadata.uid else as_stored(obj, cluster)
-            elif isinstance(obj, Node):
+        for document, obj in progress.counted(others, "reading objects"):
+            if isinstance(obj, Node):
                 if sized:
                     _require_size(obj, document)
                 while SKETCHED in obj.metadata.annotations and obj.name in cluster.nodes.row_of:
                     name = f"{obj.name.rpartition('-')[0]}-{next(numbers)}"
                     obj = obj.with_metadata(name=name, labels=obj.labels | {HOSTNAME: name})
-            if not obj.metadata.name:
-                obj = obj.with_metadata(name=f"{obj.metadata.generate_name}{len(cluster.sources)}")
-            cluster.put(obj)
-            cluster.sources[obj.ref] = document
+            cluster.put(_noted(obj, document, cluster))
+        # Pods come last: each is then indexed once, and finds its PriorityClass.
+        if pods := [each for each in self.snapshot if each.kind == "Pod"]:
+            cluster.nodes.prepare()
+            cluster.put_pods(_stored(progress.counted(pods, "reading pods"), cluster))
         infer_classes(cluster)
         infer_volumes(cluster)
         return cluster
@@ -136,6 +128,21 @@ class Inputs:
 
 def pods_wanted(obj: Object | None) -> int:
     return obj.replicas or 0 if isinstance(obj, Workload) else 0
+
+
+def _stored(documents: Iterable[Document], cluster: Cluster) -> Iterator[Pod]:
+    for document in documents:
+        if type(pod := document.object) is Pod:
+            pod = pod if pod.spec.priority is not None and pod.metadata.uid else as_stored(pod, cluster)
+            yield _noted(pod, document, cluster)
+
+
+def _noted(obj: Kind, document: Document, cluster: Cluster) -> Kind:
+    """With a name, under which the cluster knows where it is written."""
+    if not obj.metadata.name:
+        obj = obj.with_metadata(name=f"{obj.metadata.generate_name}{len(cluster.sources)}")
+    cluster.sources[obj.ref] = document
+    return obj
 
 
 def _require_few_enough(documents: list[Document]) -> None:

@@ -9,6 +9,7 @@ from kubeplace import progress
 from kubeplace.manifests import limits
 from kubeplace.manifests.document import Document, Source
 from kubeplace.manifests.objects import TYPE_WORDS
+from kubeplace.manifests.replicas import PodReader
 from kubeplace.model import ec2
 from kubeplace.model.findings import InputError, Path
 from kubeplace.model.kinds import class_of, to_data
@@ -47,7 +48,6 @@ def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None 
         return error(message, Document("", "", "", "", msgspec.Raw(), source, item, within).locate())
 
     def add(raw: msgspec.Raw, head: Head | None, item: int | None, within: Path, implied: tuple[str, str]) -> None:
-        progress.tick("reading")
         try:
             head = head or read_head(raw)
         except msgspec.DecodeError:
@@ -58,11 +58,16 @@ def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None 
             if len(within) > limits.DEPTH:
                 raise refuse(limits.TOO_DEEP, item, within, InputError)
             implied = (api_version, kind.removesuffix("List")) if kind != "List" else ("", "")
+            read_pod = PodReader(namespace, implied).read
             for index, child in enumerate(head.items if isinstance(head.items, list) else ()):
-                if item is None:
-                    add(child, None, index, (), implied)
-                else:
+                progress.tick("reading")
+                if item is not None:
                     add(child, None, item, (*within, "items", index), implied)
+                elif pod := read_pod(child):
+                    name, home = pod.metadata.name, pod.metadata.namespace
+                    documents.append(Document("v1", "Pod", name, home, child, source, index, (), pod))
+                else:
+                    add(child, None, index, (), implied)
             return
         if not kind and len(head.described):
             try:
@@ -84,6 +89,7 @@ def flatten(raw: msgspec.Raw, source: Source, namespace: str, head: Head | None 
         name, home = _text(names.name or names.generate_name), _text(names.namespace) or namespace
         documents.append(Document(api_version, kind, name, home if namespaced else "", raw, source, item, within))
 
+    progress.tick("reading")
     add(raw, head, None, (), ("", ""))
     return documents
 

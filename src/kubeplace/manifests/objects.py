@@ -67,7 +67,7 @@ def build(cls: type[Object], raw: bytes | msgspec.Raw, namespace: str | None) ->
     if not metadata.name and not metadata.generate_name:
         raise Unreadable("`metadata.name` is missing", ("metadata", "name"))
     try:
-        for resources in _resource_lists(obj):
+        for resources in resource_lists(obj):
             for name in resources:
                 milli(amount := resources[name])
     except ValueError as error:
@@ -163,7 +163,7 @@ def _too_deep(data: Any) -> bool:
     return True
 
 
-def _resource_lists(obj: Object) -> Iterable[ResourceList]:
+def resource_lists(obj: Object) -> Iterable[ResourceList]:
     """Every place where the model keeps quantities."""
     if type(obj) is Pod:
         lists = _of_pod_spec(obj.spec)
@@ -186,7 +186,7 @@ def _resource_lists(obj: Object) -> Iterable[ResourceList]:
             return obj.spec.capacity, obj.spec.overhead
         case ClusterAutoscaler():
             templates = [group.template for group in obj.spec.node_groups if group.template]
-            return [each for template in templates for each in _resource_lists(template)]
+            return [each for template in templates for each in resource_lists(template)]
         case storage.PersistentVolumeClaim():
             return (obj.spec.resources.requests,)
         case storage.PersistentVolume():
