@@ -13,6 +13,12 @@ _TOLERATIONS = [
     {"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}
     for key in ("not-ready", "unreachable")
 ]
+_ADMITTED = {
+    "priority": 0,
+    "preemptionPolicy": "PreemptLowerPriority",
+    "securityContext": {},
+    "tolerations": _TOLERATIONS,
+}
 
 
 def deployed(nodes: int, pending: int = 0, seed: int = 1, replicas: int = 10) -> list[Data]:
@@ -70,7 +76,7 @@ def _running(app: App, hosts: list[str], random: Random) -> list[Data]:
     )
     deployment = stored(app.controller(), None)
     replica_set = stored(revision.controller("ReplicaSet"), deployment)
-    pods = [stored(revision.pod(n, priority=0, tolerations=_TOLERATIONS), replica_set) for n in range(len(hosts))]
+    pods = [stored(revision.pod(n, **_ADMITTED), replica_set) for n in range(len(hosts))]
     for pod, host in zip(pods, hosts, strict=True):
         pod["status"] = {"phase": "Pending"}
         if host:

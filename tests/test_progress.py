@@ -62,7 +62,7 @@ COMMANDS = {
     "fixes": (["whatif", "scale", "web", "--replicas", "9"], "trying fixes"),
     "drains": (["whatif", "drain", "n1", "n2"], "draining nodes, 1 of 2"),
     "upgrades": (["whatif", "upgrade"], "replacing batches of nodes, 1 of 2"),
-    "scenarios": (["check", "--runs", "1"], "trying scenarios, 1 of 4"),
+    "scenarios": (["check", "--runs", "1"], "trying scenarios in run 1, 1 of 4"),
     "sizes": (["size"], "0 sizes tried: none works yet"),
 }
 

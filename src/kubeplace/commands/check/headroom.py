@@ -6,6 +6,7 @@ no new pod is Pending, none preempts, and no node is added. Each condition below
 Where one does not hold, nothing is concluded, and the scenario is played.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from kubeplace.cluster.nodes import Domains, Mask, Rows
 from kubeplace.cluster.pods import PodInfo
 from kubeplace.cluster.selector_index import SelectorIndex
 from kubeplace.cluster.shape import Term
+from kubeplace.commands.check.parallel import in_parallel
 from kubeplace.commands.check.scenarios import Scenario
 from kubeplace.model.labels import REGION, ZONE
 from kubeplace.model.meta import ObjectRef
@@ -36,6 +38,8 @@ from kubeplace.simulation.controllers.node_lifecycle import LOST, may_stop_evict
 from kubeplace.simulation.kubectl.changes import restart
 from kubeplace.simulation.loop import Simulation
 
+_KINDS = "rollout", "drain", "node-loss"
+"""Not the loss of a zone, which leaves more pods to place than there are nodes."""
 _CLOSING = CORDON, Taint(UNREACHABLE, "", "NoSchedule")
 
 
@@ -58,16 +62,23 @@ class Headroom:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._cluster = simulation, simulation.cluster
         self._workload_of = workload_finder(simulation.cluster, {})
-        self._spare: dict[ObjectRef, dict[str, int]] = {}
+        self._assessed: dict[ObjectRef, dict[str, int]] = {}
+
+    def prepare(self, scenarios: Sequence[Scenario], processes: int) -> None:
+        """Each process that is forked afterwards would otherwise assess every workload again."""
+        refs = [*{ref: None for each in scenarios if each.kind in _KINDS for ref in each.workloads}]
+        self._assessed |= zip(
+            refs, in_parallel(self._assess, refs, processes, "finding room for workloads"), strict=True
+        )
 
     def suffices(self, scenario: Scenario) -> bool:
-        if scenario.kind not in ("rollout", "drain", "node-loss") or not self._at_peace:
+        if scenario.kind not in _KINDS or not self._at_peace:
             return False
         cluster, pending = self._cluster, self._pending
         if scenario.kind == "rollout":
             rows = [cluster.nodes.row_of.get(pod.spec.node_name) for pod in cluster.pods_of(scenario.workloads[0])]
             # Each new pod spoils a node, and so may a Pending pod where an old one has left.
-            enough = self._spare_in_rollout(scenario.workloads[0]) > 2 * len(rows) + pending.roaming
+            enough = self._spare(scenario.workloads[0], "rollout") > 2 * len(rows) + pending.roaming
             return enough and not any(pending.after_rollout[row] for row in rows)
         if pending.after_closing[cluster.nodes.row_of[scenario.target]]:
             return False
@@ -75,7 +86,7 @@ class Headroom:
             return False
         leaving = [self._workload_of(info.pod) for info in cluster.pods.on(scenario.target) if not _stays(info)]
         needed = len(leaving) + pending.roaming
-        return all(self._spare_of(ref).get(scenario.kind, 0) > needed for ref in (*leaving, *scenario.workloads))
+        return all(self._spare(ref, scenario.kind) > needed for ref in (*leaving, *scenario.workloads))
 
     @cached_property
     def _at_peace(self) -> bool:
@@ -127,32 +138,33 @@ class Headroom:
         complete = result.running + result.pending >= result.desired and not result.rollout
         return complete and isinstance(self._cluster.find(ref), Workload)
 
-    def _spare_of(self, ref: ObjectRef) -> dict[str, int]:
-        """By kind of scenario, how many nodes a replacement of one of its pods can count on."""
-        if ref not in self._spare:
-            spare = self._spare[ref] = {}
-            if deployment := self._steady(ref):
-                pods = self._cluster.pods_of(ref)
-                with self._simulation.trial() as trial:
-                    new = trial.controller_of(deployment).next_pod(deployment)
-                    if new and all(pod.owner == new.owner for pod in pods):
-                        nodes = self._nodes_for(trial, new, pods)
-                        spare["drain"] = nodes if self._budgets_allow(pods, new) else 0
-                        spare["node-loss"] = nodes if all(map(_leaves_lost_node, pods)) else 0
-        return self._spare[ref]
+    def _spare(self, ref: ObjectRef, kind: str) -> int:
+        if ref not in self._assessed:
+            self._assessed[ref] = self._assess(ref)
+        return self._assessed[ref].get(kind, 0)
 
-    def _spare_in_rollout(self, ref: ObjectRef) -> int:
-        """How evenly a rollout ends turns on its ties, so one with spread constraints is played."""
-        deployment = self._steady(ref)
-        if deployment is None or deployment.template.spec.topology_spread_constraints:
-            return 0
+    def _assess(self, ref: ObjectRef) -> dict[str, int]:
+        """By kind of scenario, how many nodes its next pod can count on."""
+        if not (deployment := self._steady(ref)):
+            return {}
+        pods = self._cluster.pods_of(ref)
         with self._simulation.trial() as trial:
-            restart(trial, deployment)
-            restarted = self._cluster.get(Deployment, *deployment.key)
-            new = restarted and trial.controller_of(restarted).next_pod(restarted)
-            if not new or new.spec.topology_spread_constraints:
-                return 0
-            return self._nodes_for(trial, new, self._cluster.pods_of(ref))
+            controller = trial.controller_of(deployment)
+            if not (new := controller.next_pod(deployment)) or any(pod.owner != new.owner for pod in pods):
+                return {}
+            nodes = self._nodes_for(trial, new, pods)
+            spare = {
+                "drain": nodes if self._budgets_allow(pods, new) else 0,
+                "node-loss": nodes if all(map(_leaves_lost_node, pods)) else 0,
+            }
+            # How evenly a rollout ends turns on its ties.
+            if nodes and not new.spec.topology_spread_constraints:
+                restart(trial, deployment)
+                if (restarted := self._cluster.get(Deployment, *deployment.key)) and (
+                    new := controller.next_pod(restarted)
+                ):
+                    spare["rollout"] = self._nodes_for(trial, new, pods)
+        return spare
 
     def _steady(self, ref: ObjectRef) -> Deployment | None:
         """A Deployment with all its pods serving, and with no quota that could keep it from replacing one."""

@@ -1,11 +1,12 @@
 """Plays one scenario, and says what went wrong for whom."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kubeplace.cluster.cluster import Cluster
 from kubeplace.commands.check.headroom import Headroom
+from kubeplace.commands.check.parallel import in_parallel
 from kubeplace.commands.check.scenarios import Scenario, is_batch
 from kubeplace.model.caveats import Caveat
 from kubeplace.model.findings import Fault, Path
@@ -56,6 +57,11 @@ class Judge:
         self._recovery, self._workload_of = recovery, workload_finder(simulation.cluster, {})
         self._moved = moved(simulation)
         self._budgets: dict[Key, disruption.Status] = {}
+
+    def each(self, scenarios: Sequence[Scenario], processes: int, doing: str) -> dict[Scenario, Judgement]:
+        if self._headroom:
+            self._headroom.prepare(scenarios, processes)
+        return dict(zip(scenarios, in_parallel(self, scenarios, processes, doing), strict=True))
 
     def __call__(self, scenario: Scenario) -> Judgement:
         first = scenario.workloads[0]

@@ -7,7 +7,6 @@ from kubeplace.commands.caveats import caveats
 from kubeplace.commands.check.advice import MOST_ADVISED, Adviser
 from kubeplace.commands.check.findings import Seen
 from kubeplace.commands.check.judge import Judge, Judgement
-from kubeplace.commands.check.parallel import in_parallel
 from kubeplace.commands.check.scenarios import Scenario, scenarios, zone_key
 from kubeplace.commands.inputs import Inputs
 from kubeplace.commands.lookup import find, references
@@ -76,8 +75,7 @@ def check(
                 large = runs is None and sum(each.running + each.pending for each in before.values()) > SMALL
             judge, tied = Judge(simulation, before, recovery=not (large and run)), simulation.chance.draws > 0
             unsure = [scenario for scenario in planned if scenario not in certain]
-            judged = in_parallel(judge, unsure, processes, f"trying scenarios in run {run + 1}")
-            judgements = certain | dict(zip(unsure, judged, strict=True))
+            judgements = certain | judge.each(unsure, processes, f"trying scenarios in run {run + 1}")
             for scenario in planned:
                 record(scenario, judgements[scenario], seed)
             for entry in sorted(seen.values(), key=Seen.order):

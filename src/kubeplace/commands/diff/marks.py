@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from kubeplace.commands.check.findings import Seen
 from kubeplace.commands.check.judge import Judge
-from kubeplace.commands.check.parallel import in_parallel
 from kubeplace.commands.check.scenarios import Scenario, scenarios
 from kubeplace.model.findings import Fault
 from kubeplace.model.meta import ObjectRef
@@ -49,10 +48,8 @@ def marks(simulation: Simulation, cells: Collection[Cell], processes: int) -> di
     planned = scenarios(cluster, list(results.values()), {"fit", *(kind for _, kind in cells)})
     planned = [s for s in planned if s.kind == "fit" or any((ref, s.kind) in cells for ref in s.workloads)]
     found: dict[Cell, Mark] = {}
-    judgements = in_parallel(
-        Judge(simulation, results, recovery=False), planned, processes, f"trying scenarios under seed {seed}"
-    )
-    for scenario, judgement in zip(planned, judgements, strict=True):
+    judge = Judge(simulation, results, recovery=False)
+    for scenario, judgement in judge.each(planned, processes, f"trying scenarios under seed {seed}").items():
         for ref in scenario.workloads:
             earlier, result = found.get((ref, scenario.kind), Mark()), results[ref]
             faults = [Seen(ref, fault, scenario, seed) for each, fault in judgement.faults if each == ref]
