@@ -87,9 +87,8 @@ def questions(function: Callable[..., Any]) -> Callable[..., Any]:
         gc.set_threshold(200_000, 50, 1000)
         atexit.register(gc.freeze)
         named = {name: flags.pop(name) for name in Sources.__dataclass_fields__ if name in flags}
-        asked = click.get_current_context().obj = Questions(**named)
         with progress.shown():
-            return function(asked, **flags)
+            return function(Questions(**named), **flags)
 
     return command
 
@@ -120,9 +119,6 @@ outcome = together(
 
 def emit(result: Any, format: str, *, fail_on: str | None = None, strict: bool = False, **how: Any) -> None:
     """Print a result and exit. With `fail_on`, its findings decide the status: nothing reaches `never`."""
-    if format == "html":
-        asked = click.get_current_context().obj
-        how["flags"] = [*asked.flags, *(["--seed", str(asked.seed)] if asked.seed else [])]
     text = render(result, format, minor=fail_on == "info", **how)
     progress.finish()
     if format == "patch":

@@ -115,8 +115,6 @@ class Report(Struct):
     """For a page: the pods that were taken away, each with its replacement."""
     overview: Table | None = None
     """For a page, which opens with it."""
-    flags: Sequence[str] = ()
-    """For a page: the words that give a command the same inputs."""
 
     @property
     def verdict(self) -> tuple[Tone, str]:

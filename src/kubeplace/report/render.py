@@ -1,6 +1,5 @@
 """A result in a format. Only the two files that this takes are imported, to keep start-up short."""
 
-from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -13,19 +12,10 @@ RENDERERS = {
 """The formats of the document tree: the file in formats/, and the detail that it is given."""
 
 
-def render(
-    result: Any,
-    format: str,
-    *,
-    mapped: bool = False,
-    origin: str = "<cluster>",
-    minor: bool = False,
-    flags: Sequence[str] = (),
-) -> str:
+def render(result: Any, format: str, *, mapped: bool = False, origin: str = "<cluster>", minor: bool = False) -> str:
     """With no final newline. `mapped` adds the map. `origin` is the file to name for what is written in none.
 
     `minor` says that findings which are only worth knowing need action too. For `patch`, this is what goes beside it.
-    `flags` name the inputs in the commands that a page offers.
     """
     answer = import_module(f"kubeplace.report.answers.{type(result).__name__.lower()}")
     if format == "patch":
@@ -40,7 +30,6 @@ def render(
         headline = [answer.document(result, "short").summary.text] if getattr(result, "unknown", 0) else []
         return str(write(result, headline + result.caveats, descriptions=answer.RULES, origin=origin, minor=minor))
     report = answer.document(result, detail)
-    report.flags = flags
     if mapped:
         from kubeplace.report.answers.map import map_lines
         from kubeplace.report.document import Drawing

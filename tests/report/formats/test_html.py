@@ -358,7 +358,7 @@ def test_markup_in_names_and_messages_stays_text(show):
         expect(page.locator(selector).first).to_have_text(MARKUP)
     expect(page.locator("#details .finding code")).to_have_text(MARKUP)
     expect(page.locator(".node .why")).to_have_text(f"Ahas the taint k={MARKUP}:NoSchedule")
-    assert shlex.split(page.locator("#details pre").last.text_content())[-1] == f"{MARKUP}/Pod/{MARKUP}"
+    assert shlex.split(page.locator("#details pre").last.text_content())[3] == f"{MARKUP}/Pod/{MARKUP}"
     page.locator(".name").click()
     expect(page.locator(".facts").last).to_contain_text(f"{MARKUP}={MARKUP}")
     page.fill("#search", MARKUP)

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from kubeplace.cluster.shape import Shape
+from kubeplace.model import shell
 from kubeplace.model.meta import Key, ObjectRef, listing_order
 from kubeplace.model.quantity import format_units, is_bytes
 from kubeplace.observation.picture import DrawnNode, DrawnPod, Picture
@@ -33,6 +34,8 @@ def payload(report: Report, picture: Picture, verdicts: Mapping[Key, HeatMap]) -
     judged = {id(each): each for each in verdicts.values()}
     number = {key: index for index, key in enumerate(judged)}
     written = report.state.written if report.state else ()
+    # `plan` makes the same pods again. After any other run, `explain` knows only those that the input holds.
+    replayed = report.command in ("plan", "check")
 
     def labels(given: Mapping[str, str]) -> list[int]:
         return [texts[f"{key}={value}"] for key, value in given.items()]
@@ -86,8 +89,8 @@ def payload(report: Report, picture: Picture, verdicts: Mapping[Key, HeatMap]) -
         return [texts[each] for each in (old.namespace, old.name, old.node or "Pending", old.cause, *after)]
 
     data: dict[str, Any] = {
-        "command": report.command,
-        "flags": list(map(printable, report.flags)),
+        "replayed": replayed,
+        "command": printable(shell.kubeplace(*(("plan", "--explain") if replayed else ("explain",)), "NAME")),
         "resources": [{"name": printable(name), "inBytes": is_bytes(name)} for name in resources],
         "names": list(map(printable, names)),
         "scenes": [[node(scene.nodes.get(name)) for name in names] for scene in picture.scenes],

@@ -25,7 +25,7 @@ async function unpack(text) {
   });
   // Where nothing was run, the moves are still to be made.
   for (const { id } of before ? [] : moves) Object.assign(after.byId.pod.get(id) ?? {}, { changed: 1 });
-  return { before, after, nodes, moves, command: data.command, flags: data.flags, texts: data.texts };
+  return { before, after, nodes, moves, command: data.command, replayed: data.replayed, texts: data.texts };
 }
 
 function unpackPods({ pods, workloads, verdicts, texts }) {

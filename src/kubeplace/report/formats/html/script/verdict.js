@@ -67,11 +67,9 @@ function scoreWords(node) {
   return `Scores ${of(node).score}${parts ? `: ${parts.join(", ")}` : ""}.`;
 }
 
-/** `plan` makes the same pods again. After any other run, `explain` knows only those that the input holds. */
 function drawCommand(pod) {
-  const replayed = ["plan", "check"].includes(model.command);
-  const subject = replayed || pod.written ? subjectOf(pod) : pod.workload.id;
-  const words = ["kubeplace", ...(replayed ? ["plan", "--explain"] : ["explain"]), subject, ...model.flags];
-  const lead = replayed ? "The same in a terminal:" : `How ${pod.written ? "it" : "its workload"} fares on the input:`;
-  return [muted(lead, model.flags.includes("-") && " (pipe in what was piped before)"), command(words.map(quoted).join(" "))];
+  const subject = model.replayed || pod.written ? subjectOf(pod) : pod.workload.id;
+  const fares = `How ${pod.written ? "it" : "its workload"} fares on the input as given:`;
+  const line = model.command.replace("NAME", () => quoted(subject));
+  return [muted(model.replayed ? "The same in a terminal:" : fares), command(line)];
 }
