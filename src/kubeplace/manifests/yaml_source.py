@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import msgspec
 import yaml
 
-from kubeplace.manifests import causes
+from kubeplace.manifests import causes, yaml_layouts
 from kubeplace.manifests.document import Document, Source
 from kubeplace.manifests.flatten import flatten
 from kubeplace.manifests.marks import Mark, Outline, Span, has_words
@@ -16,9 +16,9 @@ from kubeplace.manifests.yaml_builder import Builder, Refused, encode
 from kubeplace.manifests.yaml_marks import marked
 from kubeplace.model.findings import InputError, Location
 
-# A byte order mark follows it where files from Windows were joined.
-_SEPARATOR = re.compile(r"^\ufeff?---[ \t]*(?:#.*)?$\n?\ufeff?", re.MULTILINE)
-_CROWDED_SEPARATOR = re.compile(r"^---", re.MULTILINE)
+# There are byte order marks where files from Windows were joined. A pattern that starts with `^` is ten times slower.
+_SEPARATOR = re.compile(r"---(?:(?<=^---)|(?<=^\ufeff---))[ \t]*(?:#.*)?$\n?\ufeff?", re.MULTILINE)
+_CROWDED_SEPARATOR = re.compile(r"---(?<=^---)", re.MULTILINE)
 _HELM_SOURCE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?# Source: (.+)")
 _MARGIN = 256
 
@@ -109,7 +109,7 @@ def documents(text: str, file: str, namespace: str, report: Callable[[InputError
 def _chunks(text: str, file: str) -> Iterator[_Chunk]:
     start, line = 0, 1
     for separator in _SEPARATOR.finditer(text):
-        yield _Chunk(file, text[start : separator.start()], line, [])
+        yield _Chunk(file, text[start : separator.start()].removesuffix("\ufeff"), line, [])
         line += text.count("\n", start, separator.end())
         start = separator.end()
     yield _Chunk(file, text[start:], line, [])
@@ -119,7 +119,7 @@ def _documents(chunk: _Chunk, builder: Builder, namespace: str) -> list[Document
     if crowded := _CROWDED_SEPARATOR.search(chunk.text):
         raise chunk.error("kubectl takes nothing but a comment after `---` on its line", crowded.start())
     try:
-        value = builder.build()
+        value, chunk.item_spans = yaml_layouts.read(chunk.text) or (builder.build(), builder.item_spans)
     except Refused as refusal:
         raise chunk.error(refusal.message, refusal.index) from None
     except yaml.MarkedYAMLError as error:
@@ -134,6 +134,5 @@ def _documents(chunk: _Chunk, builder: Builder, namespace: str) -> list[Document
         return []
     if cause := causes.of_misreading(chunk.text, value):
         raise chunk.error(*cause)
-    chunk.item_spans, chunk.has_aliases = builder.item_spans, builder.has_aliases
-    chunk.repeats_keys = builder.repeats_keys
+    chunk.has_aliases, chunk.repeats_keys = builder.has_aliases, builder.repeats_keys
     return flatten(msgspec.Raw(encode(value)), chunk, namespace)
