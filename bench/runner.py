@@ -1,5 +1,6 @@
 """Writes input files, and runs commands on them as fresh processes."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from bench.clusters import App, Data
 from bench.recount import Wrong, verify
 
 ROOT = Path(__file__).parent.parent
+# An installed package has compiled bytecode.
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 Measurement = Callable[["Runner"], Data]
 """Gives one row of a table. Raises Wrong."""
 Clock = Callable[["Run"], float]
@@ -85,7 +88,9 @@ class Runner:
     def _once(self, command: list[str], statuses: tuple[int, ...]) -> Run:
         report = self.write("cost.json", "")
         meter = [sys.executable, "-IS", str(ROOT / "bench/meter.py"), str(report), str(self.seconds)]
-        done = subprocess.run([*meter, *command], cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(
+            [*meter, *command], cwd=ROOT, env=_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True
+        )
         status, cost = msgspec.json.decode(report.read_bytes())
         if cost["wall"] >= self.seconds:
             raise Wrong(f"stopped after {self.seconds} s")

@@ -130,6 +130,8 @@ class Cluster:
     def autoscaler_of(self, workload: ObjectRef) -> Autoscaler | None:
         """KEDA makes a HorizontalPodAutoscaler for each of its objects, and then has the last word."""
         kinds = HorizontalPodAutoscaler, ScaledObject
+        if not (self._objects[HorizontalPodAutoscaler] or self._objects[ScaledObject]):
+            return None
 
         def build() -> dict[ObjectRef, Autoscaler]:
             return {each.target: each for kind in kinds for each in cast("list[Autoscaler]", self.all(kind))}

@@ -30,7 +30,8 @@ MODELLED_SCHEDULERS = (DEFAULT_SCHEDULER, "kubeplace", "")
 """Names that get the default profile when the configuration has none for them."""
 _DEFAULT = default_config()
 _EVALUATIONS_KEPT = 32
-_SMALLEST_BATCH = 3
+_SMALLEST_BATCH = 6
+"""Sorting the nodes into classes takes about as long as a few cycles."""
 
 
 class Decision(msgspec.Struct, frozen=True):

@@ -1,8 +1,11 @@
+from random import Random
+
 import pytest
 
 from kubeplace.commands import whatif
 from kubeplace.commands.whatif import Nodes
 from kubeplace.model.taints import UNREACHABLE
+from kubeplace.model.workloads import DaemonSet
 from tests.builders import (
     HARD,
     after,
@@ -171,3 +174,23 @@ def test_each_template_is_a_generation_and_going_back_spares_the_pods_that_never
     simulation = go_on(settled(nodes(3)), before, broken, before)
     assert sorted(pods_in(simulation, lambda each: each.labels["pod-template-generation"]).values()) == ["1", "1", "3"]
     assert stands(simulation) == ("running", 3, 0)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_looking_only_at_what_changed_leaves_nothing_for_a_whole_sync(seed):
+    random, simulation = Random(seed), settled(nodes(5, labels={"disk": "ssd"}), daemon_set("web", cpu=2, **SSD))
+    for _ in range(25):
+        name = f"n{random.randint(1, 5)}"
+        steps = [
+            node(name, random.choice([1, 4]), labels={"disk": "ssd"}),
+            *(deletion(f"pod/{each}") for each in placed(simulation)),
+        ]
+        if simulation.cluster.node(name):
+            one = Nodes([name])
+            steps += [whatif.label(one, ["disk=hdd"]), whatif.outage(one), deletion(f"node/{name}")]
+            steps.append(whatif.taint(one, [f"held:{random.choice(['NoSchedule', 'NoExecute'])}"]))
+        before = placed(go_on(simulation, random.choice(steps)))
+        with simulation.trial() as trial:
+            trial.cluster.put(trial.cluster.all(DaemonSet)[0])
+            trial.settle()
+            assert placed(trial) == before

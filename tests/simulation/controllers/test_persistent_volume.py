@@ -1,5 +1,18 @@
 from kubeplace.model.storage import PersistentVolumeClaim
-from tests.builders import claim, go_on, mounts, node, obj, pod, settled, stands, storage_class, table, volume
+from tests.builders import (
+    claim,
+    go_on,
+    mounts,
+    node,
+    obj,
+    pod,
+    settled,
+    stands,
+    storage_class,
+    table,
+    volume,
+    with_metadata,
+)
 
 WAITING = [node("n1"), claim("data", storageClassName="x"), pod("web", volumes=mounts("data"))]
 # what the pod and its claim are beside, and what then arrives
@@ -7,6 +20,10 @@ ARRIVALS = {
     "a volume that suits": (WAITING, volume("v", storageClassName="x")),
     "a class that provisions at once": (WAITING, storage_class("x", mode="Immediate")),
     "a default class, for a claim that has none": ([*WAITING, claim("data")], storage_class()),
+    "or a class that becomes the default": (
+        [*WAITING, claim("data"), with_metadata(storage_class(), annotations={})],
+        storage_class(),
+    ),
 }
 
 

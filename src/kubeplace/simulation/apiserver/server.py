@@ -217,7 +217,7 @@ class Server:
         elif not pod.terminating:
             target = Condition("DisruptionTarget", "True", "PreemptionByScheduler" if cause == "preempted" else "")
             pod = pod.with_status(conditions=(*pod.status.conditions, target))
-            cluster.put(pod.with_metadata(deletion_timestamp=self.now))
+            cluster.put(pod.with_metadata(deletion_timestamp=self.now), cluster.pods.by_key.get(pod.key))
 
     def forbid(self, obj: Object, forbidden: Forbidden) -> None:
         """`obj` is a pod, or what a workload needs before it can have one."""

@@ -21,7 +21,7 @@ from kubeplace.model.words import count
 from kubeplace.model.workloads import TEMPLATE_GENERATION, DaemonSet, scaled
 from kubeplace.simulation.apiserver.admission.node_selector import of_project
 from kubeplace.simulation.apiserver.server import Server
-from kubeplace.simulation.controllers.controller import ON_DELETE, Event, Outdated, WorkloadController
+from kubeplace.simulation.controllers.controller import ON_DELETE, Changed, Event, Outdated, WorkloadController
 
 _CONDITIONS = ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")
 _ADDED = (
@@ -33,13 +33,13 @@ _HOST_NETWORK = Toleration("node.kubernetes.io/network-unavailable", "Exists", "
 
 class DaemonSetController(WorkloadController[DaemonSet]):
     kind = DaemonSet
-    watches = (Node, DaemonSet, Namespace)
+    watches = (Node, DaemonSet, Namespace, Pod)
 
     def set_up(self) -> None:
         self._eligible: dict[ObjectRef, bytes] = {}
         self._stale = False
-        self._updated: dict[ObjectRef, tuple[DaemonSet, dict[str, Pod]]] = {}
-        """By node, the pods that the last sync found up to date. They need no second look while they are unchanged."""
+        self._touched: dict[ObjectRef, set[str]] = {}
+        """For each whose last sync left nothing to do: the nodes that have changed since, or whose pod has."""
 
     def start(self) -> None:
         super().start()
@@ -47,13 +47,24 @@ class DaemonSetController(WorkloadController[DaemonSet]):
 
     def inherit(self, earlier: Self) -> None:
         self._eligible |= earlier._eligible
+        self._touched = {ref: set(nodes) for ref, nodes in earlier._touched.items()}
 
     def observe(self, event: Event) -> None:
+        assert isinstance(event, Changed)
+        if isinstance(obj := event.new or event.old, Pod):
+            for pod in (event.old, event.new) if self._touched else ():
+                if isinstance(pod, Pod) and (owner := pod.owner) in self._touched:
+                    self._touched[owner].add(_node_of(pod))
+            return
         self._stale = True
+        if isinstance(obj, Node):
+            for nodes in self._touched.values():
+                nodes.add(obj.name)
+        else:
+            self._touched.clear()
 
     def sweep(self) -> None:
         for each in self.cluster.all(DaemonSet) if self._stale else ():
-            # Reconciling looks at every pod, so it is skipped where the nodes are those of the last time.
             nodes = b"".join(mask.tobytes() for mask in eligible(self.cluster, each))
             if self._eligible.get(each.ref) != nodes:
                 self._eligible[each.ref] = nodes
@@ -70,16 +81,24 @@ class DaemonSetController(WorkloadController[DaemonSet]):
 
     def reconcile(self, daemon_set: DaemonSet) -> Iterator[None]:
         server, cluster, hash = self.server, self.cluster, _revision(daemon_set)
-        should_run, may_stay = eligible(cluster, daemon_set)
+        (should_run, may_stay), owned = eligible(cluster, daemon_set), cluster.owned[daemon_set]
+        if (touched := self._touched.pop(daemon_set.ref, None)) is None:
+            pods = owned.pods
+        else:
+            scope = cluster.nodes.mask_of(
+                cluster.nodes.row_of[name] for name in touched if name in cluster.nodes.row_of
+            )
+            should_run, may_stay = should_run & scope, may_stay & scope
+            bound = (cluster.pods.by_key[key] for name in sorted(touched) for key in cluster.pods.by_node.get(name, ()))
+            pods = [info.pod for info in bound if info.owner == daemon_set.ref]
+            pods += [pod for pod in owned.unready.values() if not pod.spec.node_name and _node_of(pod) in touched]
         wanted, staying = cluster.nodes.names(should_run), set(cluster.nodes.names(may_stay))
         old: dict[str, Pod] = {}
-        pods, (synced, last) = cluster.owned[daemon_set].pods, self._updated.get(daemon_set.ref, (None, {}))
-        same = pods if synced is daemon_set else ()
-        new = {at: pod for pod in same if last.get(at := pod.spec.node_name) is pod and at in staying}
-        self._updated[daemon_set.ref], occupied = (daemon_set, new), set[str | None](new)
+        new: dict[str, Pod] = {}
+        occupied: set[str | None] = set()
         # A node keeps one old and one new pod: the bound one, or else the oldest.
-        for pod in sorted([pod for pod in pods if new.get(pod.spec.node_name) is not pod], key=_seniority):
-            node = pod.spec.node_name or _pinned_to(pod)
+        for pod in sorted(pods, key=_seniority):
+            node = _node_of(pod)
             revision_pods = new if _is_updated(daemon_set, pod, hash) else old
             if node in staying and pod.active and node not in revision_pods:
                 revision_pods[node] = pod
@@ -91,7 +110,11 @@ class DaemonSetController(WorkloadController[DaemonSet]):
         for node in missing:
             if draft is None or not _create(server, draft, node):
                 return  # A failed creation ends the sync, but the deletions that left these nodes empty came first.
-        if old and daemon_set.spec.update_strategy.type != "OnDelete":
+        if not old or daemon_set.spec.update_strategy.type == "OnDelete":
+            self._touched[daemon_set.ref] = set()
+        elif touched is not None:
+            yield from self.reconcile(daemon_set)  # A rollout's limits go by all the nodes.
+        else:
             yield from _roll(server, daemon_set, draft, set(wanted), old, new)
 
     def desired(self, daemon_set: DaemonSet) -> int:
@@ -202,7 +225,9 @@ def _seniority(pod: Pod) -> tuple[bool, str]:
     return not pod.spec.node_name, pod.metadata.creation_timestamp or ""
 
 
-def _pinned_to(pod: Pod) -> str:
+def _node_of(pod: Pod) -> str:
+    if pod.spec.node_name:
+        return pod.spec.node_name
     required = pod.spec.affinity.node_affinity.required
     fields = [field for term in required.node_selector_terms for field in term.match_fields] if required else []
     return next((field.values[0] for field in fields if field.operator == "In" and field.values), "")

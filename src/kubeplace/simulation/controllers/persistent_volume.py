@@ -13,11 +13,11 @@ class PersistentVolumeController(Controller[PersistentVolumeClaim]):
 
     def observe(self, event: Event) -> None:
         match event:
-            case Changed(None, StorageClass() | PersistentVolume(status=Phase(phase="" | "Available"))):
+            case Changed(_, StorageClass()) | Changed(None, PersistentVolume(status=Phase(phase="" | "Available"))):
                 self._arrived = True
 
     def sweep(self) -> None:
-        """A new volume or class may be what a claim has been waiting for."""
+        """A new volume or class, or a new default one, may be what a claim has been waiting for."""
         arrived, self._arrived = self._arrived, False
         for claim in self.cluster.all(PersistentVolumeClaim) if arrived else ():
             if not claim.bound:
