@@ -254,6 +254,14 @@ def test_check_and_audit_mark_failures_alike(run):
     expect(audit.locator("#details .finding")).to_contain_text("evicting it would not help")
 
 
+def test_a_failure_is_marked_though_its_finding_is_past_those_listed(run):
+    strays = [pod(f"stray-{n}", on=f"n{n % 5 + 1}", nodeSelector={"disk": "ssd"}) for n in range(501)]
+    page = run(["audit"], [*nodes(5), *strays])
+    expect(page.locator("#findings")).to_contain_text("and 1 more finding")
+    page.fill("#search", "stray-500")
+    expect(page.locator("#details .pod .sign.error")).to_have_count(1)
+
+
 def test_on_a_phone_nothing_covers_the_focus(run):
     page = run(["plan"], nodes(9), deployment("api", 9, affinity=apart("api")))
     page.set_viewport_size(PHONE)

@@ -9,11 +9,12 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from kubeplace.model.meta import Key, ObjectRef
+from kubeplace.model.meta import Key
 from kubeplace.model.words import count
 from kubeplace.observation.picture import Picture, picture_of
 from kubeplace.observation.verdicts import verdicts
-from kubeplace.report.document import Block, Commands, Diagnostic, Items, Report, Section, Table
+from kubeplace.report.document import Report
+from kubeplace.report.formats.html.layout import about, divided, has_fix, mark, subjects
 from kubeplace.report.formats.html.payload import payload
 from kubeplace.report.terminal import printable
 from kubeplace.results.heat_map import HeatMap
@@ -32,7 +33,7 @@ def render(report: Report) -> str:
     if state := report.state:
         picture = picture_of(state)
         judged = {pod.info.key: pod.decision for pod in picture.after.pods if pod.decision}
-        judged |= verdicts(picture, state, {ref for each in report.sections for ref in _subjects(each)})
+        judged |= verdicts(picture, state, {ref for each in report.sections for ref in subjects(each)})
         data, left_out = payload(report, picture, judged), _left_out(picture, judged)
     environment = Environment(
         loader=FunctionLoader(_asset),
@@ -42,11 +43,11 @@ def render(report: Report) -> str:
         lstrip_blocks=True,
         finalize=_visible,
     )
-    environment.filters.update(prose=_prose, kind=lambda block: type(block).__name__, mark=_mark, about=_about)
-    remarks, tables = _divided([report.overview, *report.rest] if report.overview else report.rest)
+    environment.filters.update(prose=_prose, kind=lambda block: type(block).__name__, mark=mark, about=about)
+    remarks, tables = divided([report.overview, *report.rest] if report.overview else report.rest)
     text = environment.get_template("page.html.j2").render(
         report=report,
-        first_cured=next(filter(_has_fix, report.sections), None),
+        first_cured=next(filter(has_fix, report.sections), None),
         remarks=remarks,
         tables=tables,
         count=count,
@@ -58,39 +59,6 @@ def render(report: Report) -> str:
         "base-uri 'none'; form-action 'none'",
     )
     return text.encode("ascii", "xmlcharrefreplace").decode()
-
-
-def _divided(blocks: list[Block]) -> tuple[list[Block], list[list[Block]]]:
-    """What is read with the findings; and each table, with the footnotes that are joined to it."""
-    remarks, tables = list[Block](), list[list[Block]]()
-    current = remarks
-    for block in blocks:
-        if isinstance(block, Table):
-            tables.append(current := [])
-        elif not block.joined:
-            current = remarks
-        current.append(block)
-    return remarks, tables
-
-
-def _has_fix(section: Section) -> bool:
-    return any(isinstance(b, Commands) or (isinstance(b, Items) and b.marker == "1.") for b in section.blocks)
-
-
-def _mark(section: Section) -> str:
-    """A finding of `check` or `audit` that is a warning fails the command, so it is marked as any failure is."""
-    if isinstance(section, Diagnostic) and section.tone == "warning":
-        return "error"
-    return "unknown" if section.doubts else section.tone
-
-
-def _subjects(section: Section) -> list[ObjectRef]:
-    kind, _, name = section.object.partition("/")
-    return [ObjectRef(kind, section.namespace, name)] if name else [*section.doubts]
-
-
-def _about(section: Section) -> list[str]:
-    return [printable(f"{ref.namespace}/{ref.title}") for ref in _subjects(section)]
 
 
 def _asset(name: str) -> str:

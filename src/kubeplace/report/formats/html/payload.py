@@ -16,6 +16,7 @@ from kubeplace.model.meta import Key, ObjectRef, listing_order
 from kubeplace.model.quantity import format_units, is_bytes
 from kubeplace.observation.picture import DrawnNode, DrawnPod, Picture
 from kubeplace.report.document import Report
+from kubeplace.report.formats.html.layout import about, mark
 from kubeplace.report.terminal import printable
 from kubeplace.results.explanation import SCORE_NAMES
 from kubeplace.results.heat_map import HeatMap
@@ -91,6 +92,8 @@ def payload(report: Report, picture: Picture, verdicts: Mapping[Key, HeatMap]) -
     data: dict[str, Any] = {
         "replayed": replayed,
         "command": printable(shell.kubeplace(*(("plan", "--explain") if replayed else ("explain",)), "NAME")),
+        # Of every finding, though the page may hold only the first few hundred.
+        "marks": [[subject, mark(each)] for each in report.sections for subject in about(each)],
         "resources": [{"name": printable(name), "inBytes": is_bytes(name)} for name in resources],
         "names": list(map(printable, names)),
         "scenes": [[node(scene.nodes.get(name)) for name in names] for scene in picture.scenes],

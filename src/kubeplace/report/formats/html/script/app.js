@@ -26,18 +26,19 @@ function go(change, amend = false) {
 
 /** Scrolls the map to what was chosen, or else to the first hit. */
 function reveal() {
-  const targets = ["[aria-current]", ".node.lit .pod:not(.dim), .node.lit:not(:has(.pod))", ".pod:not(.dim)"];
-  const target = targets.slice(0, view.lit ? 3 : 1).map((each) => byId("map").querySelector(each)).find(Boolean);
-  (target?.closest(".node") ?? target)?.scrollIntoView({ block: "nearest" });
+  const first = (selector) => byId("map").querySelector(selector);
+  const hit = view.lit && (first(".pod:not(.dim)") ?? first(".node.lit .name"));
+  const target = first("[aria-current]") ?? hit;
+  if (!target) return;
+  for (const each of [target.closest(".node"), target]) each?.scrollIntoView({ block: "nearest" });
 }
 
 function choose(button) {
   const { item } = button;
-  // The reader stays in a table to go down its rows, and on a phone's map the details must not cover what was tapped.
-  const stays = button.closest(".table, #map");
   go({ chosen: item, scene: sceneOf(item.type, item.id) });
-  if (!stays) reveal();
-  else if (getComputedStyle(byId("details")).position === "fixed") document.activeElement.scrollIntoView({ block: "nearest" });
+  // The reader stays in a table, to go on down its rows.
+  if (button.closest(".table")) button.scrollIntoView({ block: "nearest" });
+  else reveal();
 }
 
 function find() {
@@ -90,7 +91,10 @@ function onClick(event) {
 }
 
 const SHORTCUTS = {
-  "/": () => (byId("search").focus(), byId("search").select()),
+  "/": () => {
+    byId("search").focus();
+    byId("search").select();
+  },
   b: () => model.before && go({ scene: view.scene === model.after ? model.before : model.after }),
   d: toDetailsAndBack,
 };
@@ -118,7 +122,9 @@ function onTyping() {
 document.addEventListener("click", onClick);
 document.querySelectorAll(".table").forEach(prepareTable);
 if (model) {
-  markItems(model);
+  // The findings tell of the cluster as it ends.
+  model.after.marks = marksOf(model.after, model.marks);
+  if (model.before) model.before.marks = marksOf(model.before, []);
   for (const finding of findings) {
     const item = finding.matches("details") && itemOf(finding);
     if (item) finding.lastElementChild.prepend(el("button", { className: "link show", item }, "Show on the map"));

@@ -5,10 +5,6 @@ const MARKS = { error: "fails", unknown: "unknown", warning: "needs attention" }
 
 const findings = [...document.querySelectorAll("#findings .finding")];
 const subjectsOf = (finding) => JSON.parse(finding.dataset.about);
-const findingsAbout = Map.groupBy(
-  findings.flatMap((finding) => subjectsOf(finding).map((subject) => ({ subject, finding }))),
-  (each) => each.subject,
-);
 
 /** As the findings name an item: `namespace/Kind/name`. */
 function subjectOf(item) {
@@ -16,26 +12,26 @@ function subjectOf(item) {
   return item.type === "node" ? `/Node/${item.name}` : item.id;
 }
 
-const findingsOf = (item) => (findingsAbout.get(subjectOf(item)) ?? []).map((each) => each.finding);
+const findingsOf = (item) => findings.filter((finding) => subjectsOf(finding).includes(subjectOf(item)));
 const worst = (marks) => Object.keys(MARKS).find((mark) => marks.includes(mark));
+const stateMark = (pod) => (pod.state === "Running" ? undefined : pod.at < 0 ? "error" : "warning");
 
-/** The findings tell of the cluster as it ends. So does every mark, but that of a pod which does not run. */
-function markItems({ before, after }) {
-  const ownMarks = (item) => findingsOf(item).map((finding) => finding.dataset.mark);
-  const stateMark = (pod) => pod.state !== "Running" && (pod.at < 0 ? "error" : "warning");
-  for (const scene of [before, after].filter(Boolean)) {
-    const told = scene === after && findings.length ? ownMarks : () => [];
-    scene.marks = new Map();
-    const set = (item, marks) => worst(marks) && scene.marks.set(item, worst(marks));
-    for (const [workload, pods] of scene.byWorkload) {
-      // Where some of its pods do not run, a workload's trouble is theirs, and the others are left unmarked.
-      const [own, ailing] = [told(workload), pods.some(stateMark)];
-      for (const pod of pods) set(pod, ailing && !stateMark(pod) ? told(pod) : [...told(pod), ...own]);
-      for (const pod of pods) if (!scene.marks.has(pod)) set(pod, [stateMark(pod)]);
-      set(workload, [...own, ...pods.map((pod) => scene.marks.get(pod))]);
-    }
-    for (const node of scene.nodes) set(node, [...told(node), ...node.pods.map((pod) => scene.marks.get(pod))]);
+/** By item. `given` pairs each finding's subject with its mark. A node and a workload also take their pods' worst. */
+function marksOf(scene, given) {
+  const bySubject = Map.groupBy(given, ([subject]) => subject);
+  const own = (item) => (given.length && bySubject.get(subjectOf(item))?.map(([, mark]) => mark)) || [];
+  const marks = new Map();
+  const set = (item, mark) => mark && marks.set(item, mark);
+  const gather = (item, pods) => set(item, worst([...own(item), ...pods.map((pod) => marks.get(pod))]));
+  for (const [workload, pods] of scene.byWorkload) {
+    // Where some of its pods do not run, a workload's trouble is theirs, and the others are left unmarked.
+    const [shared, ailing] = [own(workload), pods.some(stateMark)];
+    for (const pod of pods)
+      set(pod, worst([...own(pod), ...(ailing && !stateMark(pod) ? [] : shared)]) ?? stateMark(pod));
+    gather(workload, pods);
   }
+  for (const node of scene.nodes) gather(node, node.pods);
+  return marks;
 }
 
 /** What best shows a finding on the map: a Pending pod of its workload, else whatever it is about. */

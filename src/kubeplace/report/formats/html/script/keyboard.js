@@ -2,24 +2,26 @@
 
 let lastOnMap = null;
 
+const topOfPanel = () => byId(view.chosen || view.found ? "details" : "panel");
+
 /** Drawing replaces every button. Returns a function that puts the focus on the one that took the old one's place. */
 function rememberFocus() {
   const old = document.activeElement;
   const region = old.closest("#map, #details");
-  const position = region && [...region.querySelectorAll("button")].indexOf(old);
+  const position = region && buttonsOf(region).indexOf(old);
   return () => {
     if (old.checkVisibility()) return;
-    const buttons = [...(region?.querySelectorAll("button") ?? [])];
+    const buttons = region ? buttonsOf(region) : [];
     const item = counterpart(old.item, view.scene);
     const same = buttons.filter((button) => item && button.item === item);
     const next = same.find((button) => button.classList[0] === old.classList[0]) ?? same[0];
     const fallback = old.unfold || region?.id === "map" ? (buttons[position] ?? buttons[0]) : null;
-    (next ?? fallback ?? byId(view.chosen || view.found ? "details" : "panel")).focus({ preventScroll: true });
+    (next ?? fallback ?? topOfPanel()).focus({ preventScroll: true });
   };
 }
 
 function neighbour(from, key) {
-  const buttons = [...from.closest(".group").querySelectorAll("button")].filter((each) => !each.closest("[hidden]"));
+  const buttons = buttonsOf(from.closest(".group"));
   const position = buttons.indexOf(from);
   const inLine = { ArrowLeft: position - 1, ArrowRight: position + 1, Home: 0, End: buttons.length - 1 }[key];
   if (inLine !== undefined) return buttons[inLine];
@@ -34,15 +36,16 @@ function neighbour(from, key) {
 }
 
 function toDetailsAndBack() {
-  if (!byId("panel").contains(document.activeElement)) return byId(view.chosen || view.found ? "details" : "panel").focus();
-  const buttons = [...byId("map").querySelectorAll("button")];
+  if (!byId("panel").contains(document.activeElement)) return topOfPanel().focus();
+  const buttons = buttonsOf(byId("map"));
   (buttons.find((button) => button.item === lastOnMap) ?? buttons[0])?.focus();
 }
 
 /** The page's scroll margins keep it clear of the toolbar, and on a phone of the details. */
 function showFocus() {
   const focused = document.activeElement;
-  if (focused.matches(":focus-visible:not(#panel, #details)")) focused.scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (focused.matches(":focus-visible:not(#panel, #details)"))
+    focused.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 document.addEventListener("focusin", ({ target }) => {

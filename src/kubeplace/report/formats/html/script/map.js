@@ -113,7 +113,9 @@ function drawKey() {
   const entry = (sample, words) => span("entry", sample, words);
   if (shading) {
     const { verdict, best, least, refusals } = shading;
-    const range = verdict.cells.length ? `, scoring ${best === least ? best : `${least} to ${best}`}` : ", the best shown";
+    const range = verdict.cells.length
+      ? `, scoring ${best === least ? best : `${least} to ${best}`}`
+      : ", the best shown";
     return [
       verdict.fitting > 0 && [entry(span("ramp"), `${number(verdict.fitting)} fit${range}`), entry("★", " wins")],
       refusals.slice(0, 6).map((each) => entry(letter(each), `${number(each.nodes.length)} ${each.reason}`)),

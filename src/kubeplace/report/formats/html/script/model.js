@@ -11,7 +11,8 @@ async function unpack(text) {
   const pods = unpackPods(data);
 
   // Workloads that the run touched take the first colours, so that they differ from each other; then the largest.
-  const largestFirst = (some) => [...Map.groupBy(some, (pod) => pod.workload)].sort((a, b) => b[1].length - a[1].length);
+  const largestFirst = (some) =>
+    [...Map.groupBy(some, (pod) => pod.workload)].sort((a, b) => b[1].length - a[1].length);
   const notable = pods.filter((pod) => pod.changed || pod.state !== "Running");
   const ranked = [...new Set([...largestFirst(notable), ...largestFirst(pods)].map(([workload]) => workload))];
   ranked.forEach((workload, index) => (workload.hue = HUES[index % HUES.length]));
@@ -25,7 +26,8 @@ async function unpack(text) {
   });
   // Where nothing was run, the moves are still to be made.
   for (const { id } of before ? [] : moves) Object.assign(after.byId.pod.get(id) ?? {}, { changed: 1 });
-  return { before, after, nodes, moves, command: data.command, replayed: data.replayed, texts: data.texts };
+  const { marks, command, replayed, texts } = data;
+  return { before, after, nodes, moves, marks, command, replayed, texts };
 }
 
 function unpackPods({ pods, workloads, verdicts, texts }) {

@@ -30,7 +30,11 @@ function workloadList(id, workloads) {
 
 function drawFound({ workloads, nodes, pods }) {
   const part = (title, items, draw) => items.length > 0 && [heading(title, number(items.length)), draw(title, items)];
-  const parts = [part("Workloads", workloads, workloadList), part("Nodes", nodes, nodeList), part("Pods", pods, podList)];
+  const parts = [
+    part("Workloads", workloads, workloadList),
+    part("Nodes", nodes, nodeList),
+    part("Pods", pods, podList),
+  ];
   return parts.some(Boolean) ? parts : muted("Nothing matches.");
 }
 
@@ -39,7 +43,6 @@ function drawFindings(...items) {
   return own.map((finding, index) => {
     const copy = Object.assign(finding.cloneNode(true), { open: index === 0 });
     copy.querySelector(".show")?.remove();
-    for (const button of copy.querySelectorAll(".link")) button.replaceWith(button.textContent);
     return copy;
   });
 }
@@ -68,7 +71,10 @@ function drawWorkload(workload) {
     muted(spread.join(" · ")),
     podList("pods of workload", pods),
     drawFindings(workload),
-    drawMoves("Moves", model.moves.filter((move) => ids.has(move.id) || ids.has(move.successor))),
+    drawMoves(
+      "Moves",
+      model.moves.filter((move) => ids.has(move.id) || ids.has(move.successor)),
+    ),
   ];
 }
 
@@ -88,8 +94,14 @@ function drawNode(node) {
     ],
     drawFindings(node),
     table("figures room", ["resource", "requested", "allocatable", "free"], node.usage.filter(isOffered).map(amounts)),
-    drawMoves("Pods that leave", model.moves.filter((move) => move.from === node.name)),
-    drawMoves("Pods that come", model.moves.filter((move) => move.to === node.name)),
+    drawMoves(
+      "Pods that leave",
+      model.moves.filter((move) => move.from === node.name),
+    ),
+    drawMoves(
+      "Pods that come",
+      model.moves.filter((move) => move.to === node.name),
+    ),
     node.pods.length > 0 && [subheading("Pods"), podList("pods of node", node.pods, 30)],
     facts("Taints", node.taints),
     facts("Labels", node.labels),
@@ -101,7 +113,8 @@ function drawPod(pod) {
   const node = view.scene.nodeAt[pod.at];
   const own = drawFindings(pod, workload);
   const told = own.some((finding) => finding.textContent.includes(event));
-  const aside = event && !told && el("details", { className: "aside" }, el("summary", {}, "The scheduler's event"), event);
+  const aside =
+    event && !told && el("details", { className: "aside" }, el("summary", {}, "The scheduler's event"), event);
   const verdict = [drawVerdict(pod), aside];
   return [
     heading(pod.name),

@@ -39,10 +39,12 @@ function folded(id, items, first, noun, draw) {
   return [items.slice(0, shown).map((item) => draw(item)), more];
 }
 
+const buttonsOf = (element) => [...element.querySelectorAll("button:not(tr[hidden] *)")];
+
 /** One stop for Tab. The arrow keys move among its buttons. */
 function group(element) {
   element.classList.add("group");
-  const buttons = [...element.querySelectorAll("button")];
+  const buttons = buttonsOf(element);
   const stop = buttons.find((button) => button.ariaCurrent) ?? buttons[0];
   for (const button of buttons) button.tabIndex = button === stop ? 0 : -1;
   return element;
@@ -72,7 +74,11 @@ function podChip(pod, label = pod.workload.name) {
   return chooser(pod, properties, sign(mark), pod.changed && pod.at >= 0 && span("change", podChange()[0]), label);
 }
 
-const podList = (id, pods, first = 12) => list("pods", ...folded(id, pods, first, "pod", (pod) => podChip(pod, pod.name)));
+const podList = (id, pods, first = 12) =>
+  list(
+    "pods",
+    folded(id, pods, first, "pod", (pod) => podChip(pod, pod.name)),
+  );
 const isOffered = ({ requested, allocatable }) => requested || allocatable;
 const shareOf = ({ requested, allocatable }) => (allocatable ? Math.min(requested / allocatable, 1) : 0);
 

@@ -77,5 +77,10 @@ function litItems() {
   const ofWorkload = chosen?.type === "workload";
   if (!ofWorkload && (!found || shading)) return null;
   const [pods, nodes] = ofWorkload ? [scene.byWorkload.get(chosen), []] : [found.pods, found.nodes];
-  return new Set([...pods, ...pods.map((pod) => scene.nodeAt[pod.at]), ...nodes, ...nodes.flatMap((node) => node.pods)]);
+  return new Set([
+    ...pods,
+    ...pods.map((pod) => scene.nodeAt[pod.at]),
+    ...nodes,
+    ...nodes.flatMap((node) => node.pods),
+  ]);
 }
