@@ -68,7 +68,7 @@ def run(show, files):
 
 
 def card(page, name):
-    return page.locator(".node", has=page.get_by_role("button", name=name, exact=True))
+    return page.locator(".node", has=page.locator(f".name:text-is('{name}')"))
 
 
 def press(page, *keys):
@@ -125,6 +125,13 @@ def test_a_pod_that_was_there_says_where_it_would_go_now(run):
     card(page, "n1").locator(".pod").click()
     expect(page.locator("#details")).to_contain_text("With it lifted off n1, 2 of 3 nodes fit.n2 beats n1 by")
     expect(card(page, "n2").locator(".score")).to_contain_text("★")
+
+
+def test_the_runner_up_is_one_whose_scores_were_kept(run):
+    page = run(["plan"], [node("big", 16), *reversed(nodes(99))], deployment("api", cpu=1))
+    page.locator(".row").click()
+    page.locator("#details .pod").click()
+    expect(page.locator("#details")).to_contain_text("big beats n41 by")
 
 
 def test_the_address_holds_the_view(run):
@@ -232,11 +239,11 @@ def test_a_drains_table_has_every_pod(run):
         ["whatif", "drain", "old", "--no-fixes"], [node("old", resources={"pods": "2000"})], deployment("api", 1001)
     )
     removed = page.locator(".table", has_text="Pods removed")
-    removed.get_by_role("button", name="Show all 1,001 rows").click()
+    removed.locator("> button", has_text="Show all 1,001 rows").click()
     listed = rows(removed)[1:]
     assert (len(listed), {tuple(row[1:]) for row in listed}) == (1001, {("old", "evicted", "Pending")})
-    removed.get_by_role("searchbox").fill(name := listed[-1][0])
-    removed.get_by_role("button", name=name).click()
+    removed.locator("input").fill(name := listed[-1][0])
+    removed.get_by_text(name).click()
     expect(page.locator("#details .route")).to_have_text("old → Pending")
 
 

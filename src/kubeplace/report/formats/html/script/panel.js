@@ -10,9 +10,9 @@ function drawDetails() {
       workloadList("workloads", [...new Set([...marked, ...scene.workloads])]),
     ];
   }
-  const back = `← ${chosen && found ? "Search results" : findings.length ? count(findings.length, "finding") : "Overview"}`;
+  const back = chosen && found ? "Search results" : findings.length ? "Findings" : "Overview";
   const draw = { pod: drawPod, node: drawNode, workload: drawWorkload }[chosen?.type];
-  return [el("button", { className: "link back" }, back), chosen ? draw(chosen) : drawFound(found)];
+  return [el("button", { className: "link back" }, `← ${back}`), chosen ? draw(chosen) : drawFound(found)];
 }
 
 function workloadList(id, workloads) {
@@ -51,7 +51,8 @@ const facts = (title, values) =>
   values.length > 0 && [subheading(title), div("facts", ...values.map((value) => el("code", {}, value)))];
 
 /** Each pod's old node and its replacement's. */
-function drawMoves(title, moves) {
+function drawMoves(title, wanted) {
+  const moves = model.moves.filter(wanted);
   const named = (type, id, words = id) => (itemNamed(type, id) ? link(itemNamed(type, id), words) : words);
   const pod = (id) => named("pod", id, id.slice(id.indexOf("/") + 1));
   const line = ({ id, successor, from, to, cause }) => [
@@ -71,10 +72,7 @@ function drawWorkload(workload) {
     muted(spread.join(" · ")),
     podList("pods of workload", pods),
     drawFindings(workload),
-    drawMoves(
-      "Moves",
-      model.moves.filter((move) => ids.has(move.id) || ids.has(move.successor)),
-    ),
+    drawMoves("Moves", (move) => ids.has(move.id) || ids.has(move.successor)),
   ];
 }
 
@@ -94,14 +92,8 @@ function drawNode(node) {
     ],
     drawFindings(node),
     table("figures room", ["resource", "requested", "allocatable", "free"], node.usage.filter(isOffered).map(amounts)),
-    drawMoves(
-      "Pods that leave",
-      model.moves.filter((move) => move.from === node.name),
-    ),
-    drawMoves(
-      "Pods that come",
-      model.moves.filter((move) => move.to === node.name),
-    ),
+    drawMoves("Pods that leave", (move) => move.from === node.name),
+    drawMoves("Pods that come", (move) => move.to === node.name),
     node.pods.length > 0 && [subheading("Pods"), podList("pods of node", node.pods, 30)],
     facts("Taints", node.taints),
     facts("Labels", node.labels),
@@ -120,7 +112,7 @@ function drawPod(pod) {
     heading(pod.name),
     muted(link(workload, workload.title), inNamespace(workload), ` · ${podWords(pod)}`, node && [" · on ", link(node)]),
     muted(`Requests ${pod.requests || "nothing"}`),
-    drawMoves("Its move", movesOf(pod)),
+    drawMoves("Its move", concerning(pod)),
     markOf(pod) ? [own, verdict] : [verdict, own],
     facts("Labels", pod.labels),
   ];

@@ -41,8 +41,8 @@ function decidingWords({ verdict, fitting: [winner, second], best, of }) {
   if (of(winner).score < best) return `${winner.name} is taken without scoring, because the pod is nominated to it.`;
   if (verdict.tied > 1)
     return `${count(verdict.tied, "node")} tie at ${best}. Kubernetes picks one at random: here ${winner.name}.`;
-  if (!second) return `The nodes that ${winner.name} beat are gone.`;
-  const [ours, theirs] = [winner, second].map((node) => verdict.scores[node.at]);
+  const [ours, theirs] = [winner, second].map((node) => verdict.scores[node?.at]);
+  if (!theirs) return `${winner.name} beat nodes that have gone since.`;
   const gaps = verdict.plugins.map((plugin, index) => [plugin, ours[index] - theirs[index]]).filter(([, gap]) => gap);
   const parts = gaps.sort((a, b) => b[1] - a[1]).map(([plugin, gap]) => `${plugin} ${gap > 0 ? "+" : ""}${gap}`);
   return `${winner.name} beats ${second.name} by ${sum(ours) - sum(theirs)}: ${parts.join(", ")}.`;

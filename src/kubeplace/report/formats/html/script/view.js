@@ -24,13 +24,14 @@ function changeView(change) {
 const markOf = (item) => view.scene.marks.get(item);
 const sceneOf = (type, id) => [view.scene, model.after, model.before].find((scene) => scene?.byId[type].has(id));
 const itemNamed = (type, id) => sceneOf(type, id)?.byId[type].get(id);
-const movesOf = (pod) => model.moves.filter((move) => move.id === pod.id || move.successor === pod.id);
+const concerning = (pod) => (move) => move.id === pod.id || move.successor === pod.id;
 
 /** An item as it is in a scene. A pod that the scene lacks is followed to its replacement, or back. */
 function counterpart(item, scene) {
   if (!item) return null;
   const index = scene.byId[item.type];
-  const others = item.type === "pod" ? movesOf(item).flatMap((move) => [move.id, move.successor]) : [];
+  const moves = item.type === "pod" ? model.moves.filter(concerning(item)) : [];
+  const others = moves.flatMap((move) => [move.id, move.successor]);
   return [item.id, ...others].map((id) => index.get(id)).find(Boolean) ?? null;
 }
 
@@ -39,7 +40,9 @@ function shadingOf(verdict) {
   const { cells, scores, evidence, winner } = verdict;
   const cellOf = ({ at }) => cells[at] ?? (scores[at] && sum(scores[at]));
   const byCell = Map.groupBy(model.nodes, (node) => Math.min(cellOf(node), 0));
-  const fitting = (byCell.get(0) ?? []).sort((a, b) => (b.at === winner) - (a.at === winner) || cellOf(b) - cellOf(a));
+  // Among equals, those whose scores were kept come first.
+  const rank = (node) => (node.at === winner ? Infinity : cellOf(node) + (scores[node.at] ? 0.5 : 0));
+  const fitting = (byCell.get(0) ?? []).sort((a, b) => rank(b) - rank(a));
   const [best, least] = [Math.max(...fitting.map(cellOf)), Math.min(...fitting.map(cellOf))];
   const refusals = verdict.refusals.map((reason, index) => ({
     reason,
