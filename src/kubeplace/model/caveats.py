@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from kubeplace.model.meta import LabelSelector, ObjectRef, Struct, replace
 
-_HARMLESS = {"ControllerInferred", "ReplicasRemoved", "Preemption"}
+OVERSLEEP = "Oversleep"
+_HARMLESS = {"ControllerInferred", "ReplicasRemoved", "Preemption", OVERSLEEP}
 """These name workloads, but say what is certain, or what no answer turns on."""
 _EVERYWHERE = {"Version", "Slip", "SchedulerConfig", "Forbidden", "NodesMissing", "NodeAutoscaler", "NotBuilt"}
 """These touch every workload, unless they name some."""

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from kubeplace.model.meta import ObjectRef
+from kubeplace.model.meta import Labels, ObjectRef
+from kubeplace.model.selectors import Selector, equalities
 
 # What a renderer would escape or fold, or what would end a span of code.
 _FRAGILE = re.compile(r"[\x00-\x1f\x7f-\x9f`\u2028-\u202e\u2066-\u2069\udc80-\udcff]|(?<= ) ")
@@ -44,6 +45,11 @@ def explain(ref: ObjectRef) -> str:
 
 def kubectl(*words: str) -> str:
     return joined("kubectl", *ASKED.get().connection, *words)
+
+
+def delete_pending(namespace: str, labels: Labels) -> str:
+    selector = str(Selector(equalities(labels)))
+    return kubectl("delete", "pod", "-n", namespace, "-l", selector, "--field-selector=spec.nodeName=")
 
 
 def joined(*words: str) -> str:

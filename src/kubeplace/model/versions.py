@@ -30,6 +30,8 @@ class Features:
     """A VolumeAttachment counts toward its node's attach limit even if no pod there uses the volume."""
     narrowed_nodes_counted: bool = _since(32)
     """Nodes that matchFields rules out get an entry in the failure message."""
+    queueing_hints: bool = _since(32)
+    """A Pending pod is tried again only after a change that a plugin which refused it takes to matter."""
     balance_skips_best_effort: bool = _since(33)
     """NodeResourcesBalancedAllocation does not score a pod that requests nothing."""
     volume_affinity_reworded: bool = _since(33)
@@ -57,6 +59,10 @@ class Features:
     balance_scores_change: bool = _since(36)
     """NodeResourcesBalancedAllocation scores how the pod changes the balance, not the balance itself."""
     image_volumes_scored: bool = _since(36)
+    hints_see_repelled: bool = _since(36)
+    """The end of a pod wakes those that its anti-affinity kept out."""
+    hints_match_any_term: bool = _since(37)
+    """It wakes a pod if one anti-affinity term matches, and not only if all do."""
     image_volumes_raise_ceiling: bool = _since(37)
     """ImageLocality counts them in the size that earns the full score."""
     resize_by_totals: bool = _since(37)

@@ -38,6 +38,7 @@ from kubeplace.simulation.controllers.rollout import RolloutController
 from kubeplace.simulation.controllers.stateful_set import StatefulSetController
 from kubeplace.simulation.controllers.taint_eviction import TaintEviction
 from kubeplace.simulation.inference import infer_controllers
+from kubeplace.simulation.oversleep import Oversleep
 
 if TYPE_CHECKING:
     from kubeplace.simulation.autoscalers.growth import Growth
@@ -92,6 +93,7 @@ class Simulation:
         self.on_decision: Callable[[Decision], None] | None = None
         """Called before each decision is carried out."""
         self._queue = SchedulingQueue(self.scheduler, folds=True)
+        self._oversleep = Oversleep(self.server)
         self._woken: dict[ObjectRef, None] = {}
         self._paused: dict[ObjectRef, Iterator[None]] = {}
         self._deferred: set[ObjectRef] = set()
@@ -166,6 +168,7 @@ class Simulation:
                 break
         # Whatever is done next is done later, which is what makes these pods the older ones in a scale-down.
         self.server.tick(_HOUR)
+        self._oversleep.forget()
 
     def boot(self, nodes: set[str]) -> None:
         """New nodes get their DaemonSet pods before any other."""
@@ -241,8 +244,10 @@ class Simulation:
             self._wake(ref)
 
     def _run_scheduler(self) -> None:
+        tried = bool(self._queue)
         while info := self._queue.pop():
             progress.tick("placing pods")
+            self._oversleep.judge(info, self._queue.replicas_behind(info))
             replicas = chain([info], self._queue.replicas_behind(info))
             if not self.on_decision and (bindings := self.scheduler.decide_replicas(replicas)):
                 self.server.bind(bindings)
@@ -251,6 +256,8 @@ class Simulation:
             if self.on_decision:
                 self.on_decision(decision)
             self.carry_out(decision)
+        if tried:
+            self._oversleep.forget()
 
     def _preempt(self, info: PodInfo, node: str, victims: list[PodInfo]) -> None:
         pods = self.cluster.pods

@@ -20,7 +20,6 @@ from kubeplace.model.node import Node
 from kubeplace.model.node_groups import ClusterAutoscaler, ClusterAutoscalerSpec, NodeGroup
 from kubeplace.model.pod import Pod, PodStatus
 from kubeplace.model.rollout import Rollout
-from kubeplace.model.selectors import Selector, equalities
 from kubeplace.model.storage import BIND_COMPLETED, SELECTED_NODE, CSIDriver, PersistentVolumeClaim, StorageClass
 from kubeplace.model.taints import OUT_OF_SERVICE
 from kubeplace.model.workloads import CronJob, Job, Revised, Scalable, StatefulSet, Workload
@@ -278,8 +277,7 @@ def _tell_retry(cluster: Cluster, workload: ObjectRef, done: Done, pod: Pod | No
     obj = cluster.find(workload) or pod
     written = obj.template.metadata.labels if isinstance(obj, Workload) else {}
     if labels := {key: value for key, value in written.items() if pod is None or pod.labels.get(key) == value}:
-        which = ["-l", str(Selector(equalities(labels))), "--field-selector=spec.nodeName="]
-        done.run(shell.kubectl("delete", "pod", "-n", workload.namespace, *which))
+        done.run(shell.delete_pending(workload.namespace, labels))
     else:
         done.describe(f"delete the Pending pods of {workload.title}")
 

@@ -23,6 +23,7 @@ from kubeplace.advice.fixes.edits import (
 from kubeplace.advice.fixes.patching import Revision
 from kubeplace.advice.notes import notes_on
 from kubeplace.manifests import Document
+from kubeplace.model.caveats import OVERSLEEP
 from kubeplace.model.findings import InputError
 from kubeplace.model.gitops import hook_phase
 from kubeplace.model.meta import ObjectRef
@@ -110,7 +111,7 @@ class Trials:
                     return self._failure(trial, workload, outcome)
                 if self._harms(outcome, baseline):
                     return Tried()
-                fix = fix or self._fix(edits, done, workload, outcome)
+                fix = fix or self._fix(edits, done, workload, outcome, trial)
                 if not trial.chance.draws or left - self._left > min(_CHEAP, self._left // 8):
                     break
         return Tried(fix, edited={read: each.document for read, each in revised.items()})
@@ -208,12 +209,15 @@ class Trials:
                 return True
         return not _blocking(outcome) <= (_blocking(baseline) if baseline else set())
 
-    def _fix(self, edits: Sequence[Edit], done: Done, workload: WorkloadResult, outcome: Outcome) -> Fix:
+    def _fix(
+        self, edits: Sequence[Edit], done: Done, workload: WorkloadResult, outcome: Outcome, trial: Simulation
+    ) -> Fix:
         parts = [edits[0].summary, *(edit.summary[0].lower() + edit.summary[1:] for edit in edits[1:])]
         summary = ", and ".join(parts) if len(parts) < 3 else f"{'; '.join(parts[:-1])}; and {parts[-1]}"
         costs = [edit.gives_up for edit in edits if edit.gives_up]
         if done.recreated:
             costs.append(f"{listed(done.recreated)} must be deleted and created again")
+        costs += [each.text for each in trial.caveats if each.reason == OVERSLEEP]
         result = f"{workload.running:,} of {workload.desired:,} run, on {spread_over(workload.nodes)}"
         if workload.running == workload.desired == 1:
             result = f"it runs on {spread_over(workload.nodes)}"
