@@ -1,6 +1,7 @@
 """Which of its own rules and preferences a running pod fails, judged as if it came to its node today."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +99,7 @@ def _suspects(
     """
     row_of, own = scheduler.cluster.nodes.row_of, _own_rules(scheduler.attempt(sample))
     wished = [_probed(scheduler, wish) for wish in wishes]
-    rules = [*{rule: None for each in (own, *wished) for rule in each}]
+    rules = list(dict.fromkeys(chain(own, *wished)))
     counting, suspects = [rule for rule in rules if rule.dynamic], []
     for info in replicas if rules else ():
         row = row_of[info.pod.spec.node_name]

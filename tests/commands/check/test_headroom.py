@@ -235,3 +235,7 @@ def test_room_alone_is_not_enough_with(objects, kind, rule):
 def test_a_scenario_that_adds_a_caveat_is_played():
     owned = controlled(pod("web-1", "n1", labels={"app": "web", "pod-template-hash": "b2"}), "ReplicaSet", "web-b2")
     assert any("lacks the strategy" in each for each in check(inputs([*ROOMY, owned]), kinds=["rollout"]).caveats)
+
+
+def test_a_pod_on_a_node_that_the_snapshot_lacks_is_no_obstacle():
+    assert check(inputs([*ROOMY, *running("web", ["n1", "gone"])]), kinds=["rollout"]).ok

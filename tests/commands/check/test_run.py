@@ -101,9 +101,8 @@ def test_a_failure_comes_with_its_cause_and_fixes(case):
     assert cause in advice.diagnosis.cause if cause else advice.diagnosis is None
     assert fix in advice.fixes[0].summary
     assert (unsearched.findings, unsearched.rows) == (result.findings, result.rows)
-    assert [(each.diagnosis, each.fixes) for each in unsearched.advice.values()] == [(advice.diagnosis, [])] * bool(
-        cause
-    )
+    kept = [(each.diagnosis, each.fixes) for each in unsearched.advice.values()]
+    assert kept == ([(advice.diagnosis, [])] if cause else [])
 
 
 def test_only_the_first_failures_are_diagnosed_and_it_says_so():

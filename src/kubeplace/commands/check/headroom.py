@@ -66,20 +66,19 @@ class Headroom:
 
     def prepare(self, scenarios: Sequence[Scenario], processes: int) -> None:
         """Each process that is forked afterwards would otherwise assess every workload again."""
-        refs = [*{ref: None for each in scenarios if each.kind in _KINDS for ref in each.workloads}]
-        self._assessed |= zip(
-            refs, in_parallel(self._assess, refs, processes, "finding room for workloads"), strict=True
-        )
+        refs = list(dict.fromkeys(ref for each in scenarios if each.kind in _KINDS for ref in each.workloads))
+        assessed = in_parallel(self._assess, refs, processes, "finding room for workloads")
+        self._assessed |= zip(refs, assessed, strict=True)
 
     def suffices(self, scenario: Scenario) -> bool:
         if scenario.kind not in _KINDS or not self._at_peace:
             return False
         cluster, pending = self._cluster, self._pending
         if scenario.kind == "rollout":
-            rows = [cluster.nodes.row_of.get(pod.spec.node_name) for pod in cluster.pods_of(scenario.workloads[0])]
+            pods = cluster.pods_of(ref := scenario.workloads[0])
             # Each new pod spoils a node, and so may a Pending pod where an old one has left.
-            enough = self._spare(scenario.workloads[0], "rollout") > 2 * len(rows) + pending.roaming
-            return enough and not any(pending.after_rollout[row] for row in rows)
+            enough = self._spare(ref, "rollout") > 2 * len(pods) + pending.roaming
+            return enough and not any(pending.after_rollout[cluster.nodes.row_of[pod.spec.node_name]] for pod in pods)
         if pending.after_closing[cluster.nodes.row_of[scenario.target]]:
             return False
         if scenario.kind == "node-loss" and not self._losses_are_plain:
@@ -129,7 +128,8 @@ class Headroom:
             else:
                 reach = possible(attempt) if needs_room else nodes.present
                 after_rollout |= reach
-                after_closing |= reach & (not (needs_room and _is_shut_out(attempt)))
+                if not (needs_room and _is_shut_out(attempt)):
+                    after_closing |= reach
         return _Pending(roaming, terms, after_rollout, after_closing)
 
     def _is_quiet(self, ref: ObjectRef) -> bool:
@@ -160,9 +160,8 @@ class Headroom:
             # How evenly a rollout ends turns on its ties.
             if nodes and not new.spec.topology_spread_constraints:
                 restart(trial, deployment)
-                if (restarted := self._cluster.get(Deployment, *deployment.key)) and (
-                    new := controller.next_pod(restarted)
-                ):
+                restarted = self._cluster.get(Deployment, *deployment.key)
+                if restarted and (new := controller.next_pod(restarted)):
                     spare["rollout"] = self._nodes_for(trial, new, pods)
         return spare
 
@@ -174,7 +173,8 @@ class Headroom:
         sets = cluster.owned[deployment].objects.values()
         pods = [pod for each in sets for pod in cluster.owned[each].pods if not pod.finished]
         ending = any(each.metadata.deletion_timestamp for each in (deployment, *sets))
-        serving = all(pod.ready and cluster.pods.by_key[pod.key].is_replica for pod in pods)
+        placed = all(pod.spec.node_name in cluster.nodes.row_of for pod in pods)
+        serving = placed and all(pod.ready and cluster.pods.by_key[pod.key].is_replica for pod in pods)
         result = standing(self._simulation, ref)
         complete = result.ok and not result.rollout and len(pods) == result.serving == result.desired
         return deployment if serving and complete and not (ending or deployment.paused) else None

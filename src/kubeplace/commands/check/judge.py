@@ -79,6 +79,7 @@ class Judge:
             ends = [(each, list(_loss(scenario, lost[each.ref], broken.get(each.ref), each, each))) for each in results]
             if unplayed:
                 return Judgement([(each.ref, fault) for each, faults in ends for fault in faults])
+            # A wait for a new node before the scenario is no part of it.
             return self._judgement(ends, self._simulation)._replace(lowest_serving={})
         uneven = {skew.path for skew in _skews(self._cluster, first)} if scenario.kind == "rollout" else set()
         with self._simulation.trial() as trial:

@@ -50,9 +50,11 @@ def marks(simulation: Simulation, cells: Collection[Cell], processes: int) -> di
     found: dict[Cell, Mark] = {}
     judge = Judge(simulation, results, recovery=False)
     for scenario, judgement in judge.each(planned, processes, f"trying scenarios under seed {seed}").items():
-        for ref in scenario.workloads:
+        seen: dict[ObjectRef, list[Seen]] = {ref: [] for ref in scenario.workloads}
+        for ref, fault in judgement.faults:
+            seen[ref].append(Seen(ref, fault, scenario, seed))
+        for ref, faults in seen.items():
             earlier, result = found.get((ref, scenario.kind), Mark()), results[ref]
-            faults = [Seen(ref, fault, scenario, seed) for each, fault in judgement.faults if each == ref]
             unknown = judgement.unknown.get(ref, earlier.unknown)
             counts = (result.serving, result.desired - result.serving) if scenario.kind == "fit" else ()
             found[ref, scenario.kind] = Mark([*earlier.faults, *faults], unknown, *counts)
