@@ -52,9 +52,10 @@ class _Value(Source):
 
     @cached_property
     def _item_spans(self) -> list[Span]:
-        spans, end = [], self._span[0]
-        for raw in self._items:
-            start = self._text.content.find(bytes(raw), end)
+        spans, end, content = [], self._span[0], self._text.content
+        for raw in map(bytes, self._items):
+            start = content.find(b"{", end)  # Nearly always right, and much quicker than a search for the whole.
+            start = start if content.startswith(raw, start) else content.find(raw, end)
             spans.append((start, end := start + len(raw)))
         return spans
 

@@ -62,7 +62,8 @@ def build(cls: type[Object], raw: bytes | msgspec.Raw, namespace: str | None) ->
         except (msgspec.DecodeError, RecursionError):
             pass
     if obj is None:
-        obj = _convert(cls, plain(raw))
+        data = plain(raw)
+        obj = _convert(cls, without_nulls(data) if b"null" in bytes(raw) else data)
     metadata = obj.metadata
     if not metadata.name and not metadata.generate_name:
         raise Unreadable("`metadata.name` is missing", ("metadata", "name"))
@@ -130,7 +131,6 @@ def _direct_decoder(cls: type[Object]) -> "msgspec.json.Decoder[Object] | None":
 
 
 def _convert(cls: type[Object], data: dict[str, Any]) -> Object:
-    data = without_nulls(data)
     try:
         return from_data(cls, data)
     except msgspec.ValidationError as error:

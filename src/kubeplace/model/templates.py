@@ -123,7 +123,7 @@ def _canonical(mapping: dict[str, Any], parent: str = "") -> dict[str, Any]:
                 value = {name: _amount(amount) for name, amount in value.items()}
             else:
                 value = _without_bookkeeping(value) if key in _STRING_MAPS else _canonical(value, key)
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, (list, tuple)):
             value = [_canonical(item, key) if isinstance(item, dict) else item for item in value]
         elif value in _DEFAULTS.get(key, ()) or _is_default(key, value, mapping, parent):
             continue

@@ -61,6 +61,8 @@ class Shapes:
                 del data[key]
             elif wanted is None:
                 self._unknown(data, key, name, path)
+            elif type(value) is dict and wanted in self._types:
+                self._struct(value, wanted, (*path, key))
             elif not self._value(value, wanted, (*path, key)):
                 del data[key]
 
