@@ -23,8 +23,11 @@ from kubeplace.manifests.marks import Span
 from kubeplace.manifests.scalars import resolve
 from kubeplace.manifests.yaml_builder import Builder, Refused, encode
 
-_SIMPLE = re.compile(r""": ([\w/][\w./:@=+-]*+(?<!:)|"[ !#-\[\]-~]*+"|'[ -&(-~]*+')\n""", re.ASCII)
-"""A value that is one scalar wherever a bare word would be: on one line, with no escape, tag or anchor."""
+_SIMPLE = re.compile(r""": (?<!": )([\w/][\w./:@=+-]*+(?<!:)|"[ !#-\[\]-~]*+"|'[ -&(-~]*+')\n""", re.ASCII)
+"""A value that is one scalar wherever a bare word would be: on one line, with no escape, tag or anchor.
+
+After a quoted key it is most likely JSON in an annotation, where a blank would only spoil the layout.
+"""
 _BLANK = f"x{os.urandom(6).hex()}"
 """No input holds it."""
 _BLANK_JSON = encode(_BLANK)
