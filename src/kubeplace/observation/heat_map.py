@@ -43,7 +43,7 @@ def heat_map(attempt: Attempt, winner: str | None, details: int, own: str = "") 
     for reasons, rows in refused:
         heat.refusals.append(", ".join(reasons))
         cells[rows] = -len(heat.refusals)
-    heat.cells = dict(zip(nodes.row_of, cells.take([*nodes.row_of.values()]).tolist(), strict=True)) if nodes else {}
+    heat.cells = dict(zip(nodes.row_of, cells.take([*nodes.row_of.values()]).tolist(), strict=True))
     if not attempt.rejection:
         shown = [row for _, rows in refused for row in rows[: max(details // len(refused), 1)]]
         shown += [nodes.row_of[own]] if heat.cells.get(own, 0) < 0 else []
