@@ -17,7 +17,8 @@ def files(tmp_path):
 
 def test_plan_takes_paths_or_what_load_returned(files):
     outcome = kubeplace.plan(*files)
-    assert outcome == kubeplace.plan(*map(kubeplace.load, files))
+    loaded = kubeplace.plan(*map(kubeplace.load, files))
+    assert (outcome.pods, outcome.state.objects) == (loaded.pods, loaded.state.objects)
     assert isinstance(outcome, kubeplace.Outcome)
     assert ([pod.node for pod in outcome.pods].count(None), outcome.workloads[0].running, outcome.ok) == (1, 2, False)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 from click.testing import CliRunner
@@ -100,6 +101,7 @@ def test_the_json_page_has_every_key_and_no_other(monkeypatch, preempting):
         "plan -s autoscaled/cluster.yaml -f autoscaled/api.yaml",
         "whatif scale-down -s autoscaled/cluster.yaml",
         "explain -s {} -f {}",
+        "explain --event '3 Too many pods'",
         "lint lint/mistakes.yaml",
         "check -s cluster.yaml -f check/fragile.yaml",
         "diff -s cluster.yaml --base shop.yaml -f check/fragile.yaml",
@@ -112,7 +114,7 @@ def test_the_json_page_has_every_key_and_no_other(monkeypatch, preempting):
     printed = set()
     for command in commands:
         files = iter(preempting)
-        words = [next(files) if word == "{}" else word for word in command.split()]
+        words = [next(files) if word == "{}" else word for word in shlex.split(command)]
         printed |= keys(json.loads(CliRunner().invoke(main, [*words, "-o", "json"]).stdout))
     assert printed - {*COMMANDS} == code_words("reference/json.md") - {*COMMANDS, "List"}
 

@@ -12,12 +12,14 @@ from kubeplace import manifests as files
 from kubeplace.commands.lookup import references
 from kubeplace.commands.scope import Scope
 from kubeplace.manifests import Document
+from kubeplace.model import shell
 from kubeplace.model.findings import Finding, InputError
 from kubeplace.model.selectors import Selector, parse_selector
 from kubeplace.model.snapshot import to_snapshot
 from kubeplace.results.audit import Audit
 from kubeplace.results.capacity import Capacity
 from kubeplace.results.check import SCENARIOS, Check
+from kubeplace.results.decoding import Decoding
 from kubeplace.results.diff import Diff
 from kubeplace.results.explanation import Explanation
 from kubeplace.results.lint import Lint
@@ -62,6 +64,12 @@ class Questions(Sources):
         from kubeplace.commands.explain import explain
 
         return explain(names=_words(names), inputs=self.read(), scope=self._scope(selector), **how)
+
+    def decode(self, event: str | bytes) -> Decoding:
+        from kubeplace.commands.event.run import decode
+
+        shell.ASKED.set(self.asked)
+        return decode(event, self.namespace)
 
     def check(self, kinds: Iterable[str], runs: int | None, selector: Selector | None = None, **how: Any) -> Check:
         from kubeplace.commands.check.run import check

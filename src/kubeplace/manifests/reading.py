@@ -48,7 +48,7 @@ def read(
         found = [
             document
             for file in files(path, recursive)
-            for document in parse(_content(file), _shown(file), namespace=namespace, on_error=on_error)
+            for document in parse(content_of(file), _shown(file), namespace=namespace, on_error=on_error)
         ]
         if not recursive and os.path.isdir(path) and any(document.kind == "Node" for document in found):
             _require_no_pods_below(path)
@@ -114,7 +114,7 @@ def files(path: str, recursive: bool) -> list[str]:
 def _require_no_pods_below(folder: str) -> None:
     """`kubectl cluster-info dump` writes a folder for each namespace. Its nodes alone would be an empty cluster."""
     for file in map(Path, _walk(folder, recursive=True)):
-        if file.parent != Path(folder) and file.is_file() and _BOUND.search(_content(str(file))):
+        if file.parent != Path(folder) and file.is_file() and _BOUND.search(content_of(str(file))):
             message = f"this folder holds nodes, but pods are in {file}: add -R to read the folders inside it"
             raise InputError(message, Location(folder))
 
@@ -138,7 +138,7 @@ def _walk(folder: str, recursive: bool) -> Iterator[str]:
             yield from _walk(str(entry), recursive)
 
 
-def _content(file: str) -> bytes:
+def content_of(file: str) -> bytes:
     try:
         if file == "-":
             if sys.stdin is None:

@@ -29,7 +29,7 @@ class Oversleep:
 
     def forget(self) -> None:
         """The pods that were removed up to now have finished terminating."""
-        self._heard = len(self._server.removals)
+        self._heard = self._glanced = len(self._server.removals)
         self._leaving: dict[Hashable, tuple[PodInfo, list[Removal]]] = {}
         """By template."""
         self._repelling: SelectorIndex[tuple[Hashable, Term]] = SelectorIndex()
@@ -37,9 +37,10 @@ class Oversleep:
 
     def judge(self, info: PodInfo, behind: Iterable[PodInfo]) -> None:
         """Before the pod is tried, with the replicas that are queued behind it."""
-        if len(self._server.removals) > self._heard:
+        removals, shape = self._server.removals, info.shape
+        if len(removals) > self._heard and (shape.affinity or shape.anti_affinity or self._any_repels(removals)):
             self._hear()
-        if not (self._leaving or info.shape.affinity) or (template := _template(info)) in self._judged:
+        if not (self._leaving or shape.affinity) or (template := _template(info)) in self._judged:
             return
         self._judged.add(template)
         if not self._cluster.features.queueing_hints or info.pod.spec.scheduler_name == "kubeplace":
@@ -50,6 +51,11 @@ class Oversleep:
         if (gone or come) and self._sleeps([info, *behind], gone, come):
             self._told.add(workload)
             self._server.caveats.add(OVERSLEEP, self._text(workload, (gone or come)[0], bool(gone)), [workload])
+
+    def _any_repels(self, removals: list[Removal]) -> bool:
+        """Of those that are new since the last call. Where none does, a plain pod costs no more than this."""
+        new, self._glanced = removals[self._glanced :], len(removals)
+        return any(each.pod.spec.affinity.pod_anti_affinity.required for each in new)
 
     def _hear(self) -> None:
         for removal in self._server.removals[self._heard :]:

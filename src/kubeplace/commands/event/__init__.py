@@ -1,0 +1,1 @@
+"""What does this FailedScheduling event mean? No cluster is read."""
