@@ -17,6 +17,8 @@ def files(tmp_path):
 
 def test_plan_takes_paths_or_what_load_returned(files):
     outcome = kubeplace.plan(*files)
+    assert outcome == kubeplace.plan(*files)
+    # The commands that it offers name the files, which what was loaded does not have.
     loaded = kubeplace.plan(*map(kubeplace.load, files))
     assert (outcome.pods, outcome.state.objects) == (loaded.pods, loaded.state.objects)
     assert isinstance(outcome, kubeplace.Outcome)

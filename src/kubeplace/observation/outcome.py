@@ -36,7 +36,7 @@ Action = Callable[[Simulation], Played]
 
 def state_of(simulation: Simulation) -> State:
     cluster, seed = simulation.cluster, simulation.chance.seed
-    return State(tuple(cluster), cluster.features, simulation.scheduler.config, seed=seed, written=cluster.sources)
+    return State(tuple(cluster), cluster.features, simulation.scheduler.config, seed=seed, written=frozenset(cluster.sources))
 
 
 def play(simulation: Simulation, action: Action, *, everything: bool = True) -> Outcome:

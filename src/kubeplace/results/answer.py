@@ -1,7 +1,5 @@
 """What every result has."""
 
-from collections.abc import Container
-
 import msgspec
 
 from kubeplace.model.caveats import Caveat
@@ -31,7 +29,7 @@ class State(Value, frozen=True):
     workloads: dict[ObjectRef, ObjectRef] = {}
     """By the owner of each removed pod, which may itself be gone."""
     seed: int = 0
-    written: Container[ObjectRef] = ()
+    written: frozenset[ObjectRef] = frozenset()
     """The objects that the input holds, as against those that the run made."""
     decisions: dict[Key, HeatMap] = {}
     """How the run placed each pod. Kept only for a page."""

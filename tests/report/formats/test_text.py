@@ -12,7 +12,7 @@ def test_only_commands_pass_the_edge_of_a_narrow_terminal(monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     outcome = planned([*(node(f"a-long-node-name-{i}") for i in range(3)), deployment("a", 4, affinity=apart("a"))])
     too_long = [line for line in click.unstyle(render(outcome, "text")).splitlines() if len(line) > terminal.width()]
-    assert {line.split()[0] for line in too_long} == {"kubectl"}
+    assert {line.split()[0].strip("`") for line in too_long} == {"kubectl"}
 
 
 def test_no_color(monkeypatch):

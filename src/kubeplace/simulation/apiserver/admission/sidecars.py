@@ -58,7 +58,7 @@ class _Injection:
         self.spec, self.doubts = pod.spec, list[Doubt]()
         self._pod, self._cluster = pod, cluster
         precedents = cluster.precedents.in_namespace(pod.namespace)
-        self._own = precedents.get(cluster.workload_of(pod))
+        self._own = cluster.precedents.of(cluster.workload_of(pod))
         self._customs = cluster.derived((Customs, pod.namespace), (Namespace,), lambda: Customs(precedents.values()))
         namespace = cluster.get(Namespace, "", pod.namespace) or Namespace()
         for injector in INJECTORS:
