@@ -245,7 +245,7 @@ def _is_shut_out(attempt: Attempt) -> bool:
 def _is_local(rule: Rule) -> bool:
     """As the pods now stand."""
     if isinstance(rule, AntiAffinityRule | RepelledRule):
-        return all(domains.one_each for domains, _ in rule.tally.by_key.values())
+        return all(domains.one_each or not sums.any() for domains, sums in rule.tally.by_key.values())
     return rule.local
 
 
