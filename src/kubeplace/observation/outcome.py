@@ -35,8 +35,8 @@ Action = Callable[[Simulation], Played]
 
 
 def state_of(simulation: Simulation) -> State:
-    cluster, seed = simulation.cluster, simulation.chance.seed
-    return State(tuple(cluster), cluster.features, simulation.scheduler.config, seed=seed, written=frozenset(cluster.sources))
+    cluster, seed, written = simulation.cluster, simulation.chance.seed, frozenset(simulation.cluster.sources)
+    return State(tuple(cluster), cluster.features, simulation.scheduler.config, seed=seed, written=written)
 
 
 def play(simulation: Simulation, action: Action, *, everything: bool = True) -> Outcome:
