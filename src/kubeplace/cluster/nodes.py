@@ -24,18 +24,18 @@ Aspect = Literal["labels", "taints", "allocatable", "images"]
 T = TypeVar("T")
 Scalar = TypeVar("Scalar", np.float64, np.bool_)
 _VACANT = Node()
-_MEMO_SIZE = 4096
+_MEMO_SIZE, _FEW_DOMAINS = 4096, 32
 
 
 class Domains:
     """The values of one label key, numbered from 1. Domain 0 holds the nodes without the key."""
 
-    def __init__(self, key: str, nodes: list[Node]) -> None:
-        self.key = key
-        self.ids: dict[str | None, int] = {None: 0}
-        number = self.ids.setdefault
-        self.of_row = [number(node.metadata.labels.get(key), len(self.ids)) for node in nodes]
-        self._derive(np.array(self.of_row, np.intp))
+    def __init__(self, key: str, labels: list[str | None]) -> None:
+        """`labels`: each node's value."""
+        self.key, distinct = key, dict.fromkeys([None, *labels])
+        self.ids = dict(zip(distinct, range(len(distinct)), strict=True))
+        self.of_row = list(map(self.ids.__getitem__, labels))
+        self._derive(np.fromiter(self.of_row, np.intp, len(labels)))
 
     def grow(self, node: Node) -> None:
         self.of_row.append(self.ids.setdefault(node.labels.get(self.key), len(self.ids)))
@@ -48,6 +48,7 @@ class Domains:
 
     def _derive(self, of: Rows) -> None:
         self.of, self.values = of, list(self.ids)
+        self._members: Mask | None = None
         self.labelled: Mask = of > 0
         self.universal = bool(self.labelled.all())
         self.one_each = self.universal and len(self.values) == len(of) + 1
@@ -56,6 +57,14 @@ class Domains:
     def count(self, rows: Iterable[int]) -> Column:
         """How many of these rows lie in each domain."""
         return np.bincount(self.of.take(np.fromiter(rows, np.intp)), minlength=len(self.values)).astype(float)
+
+    def among(self, nodes: Mask) -> Mask:
+        """For each domain, whether it has one of these nodes."""
+        if len(self.values) > _FEW_DOMAINS:
+            return np.bincount(self.of[nodes], minlength=len(self.values)) > 0
+        if self._members is None:
+            self._members = self.of == np.arange(len(self.values))[:, None]
+        return np.logical_or.reduce(self._members & nodes, axis=1)  # type: ignore[no-any-return]
 
     def by_row(self, per_domain: NDArray[Scalar]) -> NDArray[Scalar]:
         """Each node's entry of a table by domain. It may be a view of the table."""
@@ -78,6 +87,7 @@ class NodeTable:
         self._tainted: set[str] = set()
         self._vacant: list[int] = []
         self._columns: dict[Hashable, tuple[Any, Callable[[Node], object]]] = {}
+        self._labels: dict[str, list[str | None]] = {}
         self._domains: dict[str, Domains] = {}
         self._memos: dict[Aspect, dict[Hashable, Any]] = {"labels": {}, "taints": {}, "allocatable": {}, "images": {}}
 
@@ -144,9 +154,11 @@ class NodeTable:
 
     def domains(self, key: str) -> Domains:
         if key not in self._domains:
-            if len(self._domains) > _MEMO_SIZE:
-                self._domains.clear()
-            self._domains[key] = Domains(key, self.by_row)
+            if len(self._labels) > _MEMO_SIZE:
+                self._labels, self._domains = {}, {}
+            if key not in self._labels:
+                self._labels[key] = [node.metadata.labels.get(key) for node in self.by_row]
+            self._domains[key] = Domains(key, self._labels[key])
         return self._domains[key]
 
     def meeting(self, expression: Expression) -> Mask:
@@ -252,6 +264,8 @@ class NodeTable:
             if grows or shrinks or read(node) != read(old):
                 cells = np.array([read(each) for each in written], column.dtype)
                 self._columns[key] = np.concatenate((column[:row], cells, column[row + 1 :])), read
+        for key, labels in self._labels.items():
+            labels[row : row + 1] = [each.labels.get(key) for each in written]
         for key, domains in list(self._domains.items()):
             if grows:
                 domains.grow(node)

@@ -73,6 +73,8 @@ def _capacity(cluster: Cluster, resource: ResourceWeight) -> tuple[Number, Numbe
     def build() -> tuple[Number, Number]:
         allocatable, weight = cluster.nodes.allocatable(resource.name), float(resource.weight or 1)
         counted = allocatable > 0
+        if counted.all():
+            return allocatable, weight
         return np.maximum(allocatable, 1), weight if counted[cluster.nodes.present].all() else counted * weight
 
     return cluster.nodes.memo("allocatable", resource, build)

@@ -7,7 +7,8 @@ count. The cluster is not touched.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from operator import itemgetter
+from itertools import compress, repeat
+from operator import add, attrgetter, eq, itemgetter, mul
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from kubeplace.scheduler.classes import NodeClass, Traits, classify, nth
 from kubeplace.scheduler.evaluation import Evaluation
 from kubeplace.scheduler.framework import Ceiling, Count, Scorer
 
+_BEST = attrgetter("best")
 _MOST_CLASSES = 100
 """With more, NumPy's passes over all nodes are quicker."""
 _WHOLE_COLUMN = 8
@@ -115,11 +117,10 @@ class _Scoring:
                 self._sizes[at] = len(set(self._values[at]))
                 self._lookups.append((at, itemgetter(*self._values[at]), counter.by_domain))
 
-    def added_to(self, totals: list[float]) -> list[float]:
+    def added_to(self, totals: Iterable[float]) -> Iterator[float]:
         for at, pick, by_domain in self._lookups:
             self._values[at] = pick(by_domain)
-        weight, scores = self.weight, self.scorer.score_classes(self._values, self._sizes)
-        return [total + weight * score for total, score in zip(totals, scores, strict=False)]
+        return map(add, totals, map(mul, self.scorer.score_classes(self._values, self._sizes), repeat(self.weight)))
 
 
 class _Batch:
@@ -157,12 +158,12 @@ class _Batch:
         feasible = self._feasible or self._filter()
         if len(feasible) < 2:
             return feasible
-        totals = [each.best + settled for each, settled in zip(feasible, self._settled, strict=False)]
+        sums: Iterable[float] = map(add, map(_BEST, feasible), self._settled)
         for scoring in self._scorings:
             if scoring.moves:
-                totals = scoring.added_to(totals)
-        highest = max(totals)
-        return [each for each, total in zip(feasible, totals, strict=False) if total == highest]
+                sums = scoring.added_to(sums)
+        totals = list(sums)
+        return list(compress(feasible, map(eq, totals, repeat(max(totals)))))
 
     def bind(self, winner: NodeClass, row: int) -> None:
         for limit in self._limits:
@@ -197,7 +198,7 @@ class _Batch:
             for scoring in self._scorings:
                 scoring.look_at(traits, nodes)
                 if not scoring.moves:
-                    self._settled = scoring.added_to(self._settled)
+                    self._settled = list(scoring.added_to(self._settled))
         return feasible
 
     def _local_after(self, replicas: int, row: int) -> float:

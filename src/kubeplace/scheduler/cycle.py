@@ -1,5 +1,6 @@
 """The scheduling cycle. It decides, and changes nothing: carrying a decision out is the caller's."""
 
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain, islice
 
@@ -76,6 +77,8 @@ class Scheduler:
         self._disruptions_allowed = disruptions_allowed
         self._evaluations: dict[Hashable, Evaluation] = {}
         self._lone: Hashable = None
+        self._recent: deque[int] = deque(maxlen=_EVALUATIONS_KEPT)
+        """The hashes of the templates that were last evaluated."""
 
     def holds_back(self, info: PodInfo) -> Why | None:
         """Why the pod is never attempted, if it is not."""
@@ -98,10 +101,10 @@ class Scheduler:
         template = self.template_of(info)
         evaluation = self._evaluations.get(template)
         if evaluation is None or not evaluation.catch_up():
-            # Most templates are never seen again, and their columns would push the others out of the CPU's cache.
+            # Most templates are not seen again soon, and their columns would push the others out of the CPU's cache.
             self._evaluations.pop(self._lone, None)
-            siblings = self.cluster.owned.by_id.get(info.owner) if info.owner else None
-            self._lone = None if len(info.group.members) > 1 or (siblings and len(siblings.active) > 1) else template
+            self._lone = None if hash(template) in self._recent else template
+            self._recent.append(hash(template))
             if len(self._evaluations) >= _EVALUATIONS_KEPT:
                 del self._evaluations[next(iter(self._evaluations))]
             profile = self.config.profiles.get(info.pod.spec.scheduler_name) or _DEFAULT.profiles[DEFAULT_SCHEDULER]
@@ -139,7 +142,6 @@ class Scheduler:
         if len(first) < _SMALLEST_BATCH:
             return []
         placed = batch.place(self.attempt(first[0]), chain(first, replicas), self.chance)
-        self._lone = self.template_of(first[0])
         return [(info, self.cluster.nodes.by_row[row].metadata.name) for info, row in placed]
 
     def _fail(self, attempt: Attempt) -> Decision:

@@ -39,7 +39,10 @@ _Resolved = tuple[TopologySpreadConstraint, Selector | None, Path]
 class Spread:
     """One constraint, and the pods that it counts in each domain."""
 
-    def __init__(self, resolved: _Resolved, info: PodInfo, cluster: Cluster, keyed: Mask, *, by_node: bool) -> None:
+    def __init__(
+        self, resolved: _Resolved, info: PodInfo, cluster: Cluster, keyed: Mask, rows: Rows, *, by_node: bool
+    ) -> None:
+        """`rows`: those of the pods that it selects."""
         self.constraint, self.selector, self.path = resolved
         self.namespace, self.by_node = info.key[0], by_node
         nodes, spec = cluster.nodes, info.shape.spec
@@ -51,24 +54,15 @@ class Spread:
             self.eligible = self.eligible & nodes.tolerated_by(spec.tolerations)
 
         self.counts: Column = np.zeros(nodes.size if by_node else len(self.domains.values))
-        groups = (
-            cluster.pods.select(self.selector, [self.namespace]) if self.selector and self.selector.expressions else ()
-        )
-        rows = [row for group in groups if not group.terminating for row in group.rows.values()]
         self.total = len(rows)
         """How many pods it selects, on eligible nodes or not."""
         self._counted: LabelGroup | None = None
-        if rows:
-            placed = np.array(rows)
-            np.add.at(self.counts, placed if by_node else self.domains.of[placed[self.eligible[placed]]], 1.0)
+        if len(rows):
+            np.add.at(self.counts, rows if by_node else self.domains.of[rows[self.eligible[rows]]], 1.0)
 
     def existing(self) -> Rows:
         """The domains that have an eligible node."""
-        if self.domains.universal and self.eligible.all():
-            return np.arange(1, len(self.domains.values))
-        exists = np.zeros(len(self.domains.values), bool)
-        exists[self.domains.of[self.eligible]] = True
-        return exists.nonzero()[0]
+        return self.domains.among(self.eligible).nonzero()[0]
 
     def selects(self, other: PodInfo) -> bool:
         group = other.group
@@ -182,7 +176,6 @@ class _SpreadScorer(Scorer):
         self._constant = 0.5 + sum([spread.constraint.max_skew - 1 for spread in spreads])
         """The half makes a floor round."""
         self._feasible: Feasible | None = None
-        self._witnesses: dict[str, Rows] = {}
 
     def update(self, other: PodInfo, row: int, delta: int) -> None:
         for spread in self._spreads:
@@ -258,17 +251,7 @@ class _SpreadScorer(Scorer):
         scored, domains = self._scored, spread.domains
         if spread.by_node or domains.one_each:
             return len(scored.rows)
-        # One scored node of each domain is remembered: while they all still are, no node need be looked at.
-        witnesses = self._witnesses.get(domains.key)
-        if domains.universal and (
-            scored.everything or (witnesses is not None and all(scored.mask.take(witnesses).tolist()))
-        ):
-            return len(domains.values) - 1
-        found = np.full(len(domains.values), -1)
-        found[domains.of.take(scored.rows)] = scored.rows
-        seen = found >= 0
-        if seen[1:].all():
-            self._witnesses[domains.key] = found[1:]
+        seen = domains.among(scored.mask)
         return int(np.count_nonzero(seen)) - int("" in domains.ids and seen[0] and seen[domains.ids[""]])
 
 
@@ -282,7 +265,7 @@ class PodTopologySpread(Plugin):
         if not constraints:
             return []
         keyed = _with_every_key(constraints, cluster)
-        spreads = [Spread(each, info, cluster, keyed, by_node=False) for each in constraints]
+        spreads = _spreads(constraints, info, cluster, keyed)
         return [rule for each in spreads for rule in (TopologyKeyRule(cluster, each), SkewRule(cluster, each, info))]
 
     def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer | None:
@@ -293,7 +276,7 @@ class PodTopologySpread(Plugin):
         keyed = _with_every_key(constraints if keys_required else [], cluster)
         if not keys_required:  # A key that no node has adds nothing.
             constraints = [each for each in constraints if len(cluster.nodes.domains(each[0].topology_key).ids) > 1]
-        spreads = [Spread(each, info, cluster, keyed, by_node=each[0].topology_key == HOSTNAME) for each in constraints]
+        spreads = _spreads(constraints, info, cluster, keyed, by_node=HOSTNAME)
         return _SpreadScorer(spreads, keyed if keys_required else None)
 
     def _constraints(self, info: PodInfo, cluster: Cluster, *, hard: bool) -> list[_Resolved]:
@@ -310,7 +293,20 @@ def own_spreads(info: PodInfo, cluster: Cluster) -> Iterator[Spread]:
     for hard in (True, False):
         constraints = list(_own_constraints(info, hard=hard))
         keyed = _with_every_key(constraints, cluster)
-        yield from (Spread(each, info, cluster, keyed, by_node=False) for each in constraints)
+        yield from _spreads(constraints, info, cluster, keyed)
+
+
+def _spreads(
+    constraints: list[_Resolved], info: PodInfo, cluster: Cluster, keyed: Mask, by_node: str = ""
+) -> list[Spread]:
+    """Most constraints have the selector of the one before. Those with the key `by_node` count by node."""
+    spreads: list[Spread] = []
+    for each in constraints:
+        if not spreads or each[1] != spreads[-1].selector:
+            groups = cluster.pods.select(each[1], info.key[:1]) if each[1] and each[1].expressions else ()
+            rows = np.array([row for group in groups if not group.terminating for row in group.rows.values()], np.intp)
+        spreads.append(Spread(each, info, cluster, keyed, rows, by_node=each[0].topology_key == by_node))
+    return spreads
 
 
 def _own_constraints(info: PodInfo, *, hard: bool) -> Iterator[_Resolved]:

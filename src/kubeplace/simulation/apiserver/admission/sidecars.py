@@ -105,10 +105,12 @@ class _Injection:
 
     def _repeat(self, own: Precedent) -> None:
         """What any other webhook did to this workload's pod."""
-        self._add(own, added_containers(own))
         self._tolerate(added_tolerations(own))
+        if not own.template or own.template.spec.all_containers == own.pod.spec.all_containers:
+            return
+        self._add(own, added_containers(own))
         stored = {each.name: each.resources for each in own.pod.spec.all_containers}
-        for before in own.template.spec.all_containers if own.template else ():
+        for before in own.template.spec.all_containers:
             now, stated = stored.get(before.name, Resources()), before.resources.limits | before.resources.requests
             if any(milli(now.requests[name]) > milli(stated[name]) for name in stated.keys() & now.requests.keys()):
                 text = (
