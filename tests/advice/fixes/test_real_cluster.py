@@ -10,11 +10,11 @@ import pytest
 import yaml
 
 from tests.advice.fixes.cures import CURES
-from tests.builders import cli, readiness
+from tests.builders import cli, cron_job, node, readiness, stateful_set
 
 pytestmark = pytest.mark.control_plane
 EXAMPLES = Path(__file__).parents[3] / "examples" / "pending"
-EVERYTHING = "deploy,rs,sts,ds,hpa,pdb,pods,pvc,pv,sc,csidrivers,nodes"
+EVERYTHING = "cronjobs,jobs,deploy,rs,sts,ds,hpa,pdb,pods,pvc,pv,sc,csidrivers,nodes"
 
 
 @pytest.fixture(scope="module")
@@ -116,3 +116,44 @@ def test_after_the_cure_the_pods_run(plane, cure):
         eventually(lambda: budget_allows(plane), True)
         plane.kubectl("drain", "n1", "--timeout=30s")
     wait_for(plane, asked(plane, "plan", "--no-fixes"), Running="desired")
+
+
+def first_fix(plane):
+    (workload,) = asked(plane, "plan")
+    return workload["fixes"][0]
+
+
+def test_once_its_stuck_job_is_deleted_a_cron_job_runs(plane):
+    def start(name):
+        plane.kubectl("create", "job", name, "--from=cronjob/a")
+
+    def write(memory):
+        seldom = cron_job("a", memory=memory)
+        seldom["spec"] |= {"schedule": "0 0 29 2 *", "concurrencyPolicy": "Forbid"}
+        plane.kubectl("apply", "-f", "-", input=json.dumps(seldom))
+
+    apply(plane, node("n1"))
+    write("512Gi")
+    start("a-1")
+    eventually(lambda: pods(plane), [("a", "Pending")])
+    write("512Mi")
+    assert (fix := first_fix(plane))["summary"] == "Delete Job/a-1, so that today's template takes over"
+    run(plane, fix)
+    start("a-2")
+    eventually(lambda: pods(plane), [("a", "Running")])
+
+
+def test_the_out_of_service_taint_gives_a_stateful_set_its_pod_back(plane):
+    def where():
+        return plane.kubectl("get", "pods", "-o", "jsonpath={.items[*].spec.nodeName}").stdout
+
+    apply(plane, node("n1"), stateful_set("a"))
+    apply(plane, node("n2"))
+    silent = {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}
+    plane.kubectl("patch", "node", "n1", "--subresource=status", "-p", json.dumps(silent))
+    plane.kubectl("taint", "node", "n1", "--overwrite", "node.kubernetes.io/unreachable:NoSchedule")
+    plane.kubectl("delete", "pod", "a-0", "--wait=false")  # As the end of its toleration would.
+    assert (fix := first_fix(plane))["summary"] == "Once sure of the loss, taint n1 out-of-service"
+    assert where() == "n1"
+    run(plane, fix)
+    eventually(lambda: (where(), pods(plane)), ("n2", [("a", "Running")]))

@@ -338,7 +338,7 @@ def test_scale_down_says_what_holds_a_node(run):
     page = run(["whatif", "scale-down", "-s", EXAMPLES / "autoscaled/cluster.yaml"])
     expect(page.locator("#removed .link")).to_have_text(["node-4"])
     card(page, "node-3").locator(".name").click()
-    expect(page.locator("#details .finding")).to_contain_text("node-3 stays [NotEnoughPdb]")
+    expect(page.locator("#details .finding")).to_contain_text("NotEnoughPdb node-3 stays")
 
 
 def test_rebalance_marks_the_pod_to_move(run):
