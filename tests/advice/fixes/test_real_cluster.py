@@ -118,8 +118,9 @@ def test_after_the_cure_the_pods_run(plane, cure):
     wait_for(plane, asked(plane, "plan", "--no-fixes"), Running="desired")
 
 
-def first_fix(plane):
+def first_fix(plane, summary):
     (workload,) = asked(plane, "plan")
+    assert workload["fixes"][0]["summary"] == summary
     return workload["fixes"][0]
 
 
@@ -137,7 +138,7 @@ def test_once_its_stuck_job_is_deleted_a_cron_job_runs(plane):
     start("a-1")
     eventually(lambda: pods(plane), [("a", "Pending")])
     write("512Mi")
-    assert (fix := first_fix(plane))["summary"] == "Delete Job/a-1, so that today's template takes over"
+    fix = first_fix(plane, "Delete Job/a-1, so that today's template takes over")
     run(plane, fix)
     start("a-2")
     eventually(lambda: pods(plane), [("a", "Running")])
@@ -153,7 +154,7 @@ def test_the_out_of_service_taint_gives_a_stateful_set_its_pod_back(plane):
     plane.kubectl("patch", "node", "n1", "--subresource=status", "-p", json.dumps(silent))
     plane.kubectl("taint", "node", "n1", "--overwrite", "node.kubernetes.io/unreachable:NoSchedule")
     plane.kubectl("delete", "pod", "a-0", "--wait=false")  # As the end of its toleration would.
-    assert (fix := first_fix(plane))["summary"] == "Once sure of the loss, taint n1 out-of-service"
+    fix = first_fix(plane, "Once sure of the loss, taint n1 out-of-service")
     assert where() == "n1"
     run(plane, fix)
     eventually(lambda: (where(), pods(plane)), ("n2", [("a", "Running")]))
