@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from kubeplace import progress
 from kubeplace.cluster.nodes import Column
 from kubeplace.cluster.pods import PodInfo
 from kubeplace.model.labels import COPIED_TOPOLOGY
@@ -40,6 +41,7 @@ def place(attempt: Attempt, replicas: Iterable[PodInfo], chance: Chance) -> Iter
     batch = _Batch(evaluation, attempt.info, *bounds)
     evaluation.batches = bool(batch.classes)
     for replica in replicas:
+        progress.tick("placing pods")
         if len(batch.classes) > _MOST_CLASSES or not (winners := batch.winners()):
             return
         tied = 0

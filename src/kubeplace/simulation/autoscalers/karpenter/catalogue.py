@@ -37,7 +37,7 @@ class LabelTable:
         return mask
 
     def _domains(self, key: str) -> Domains:
-        return Domains(key, [Node(ObjectMeta(labels={key: row[key]} if key in row else {})) for row in self.rows])
+        return Domains(key, [row.get(key) for row in self.rows])
 
     def _meeting(self, key: str, requirement: Requirement) -> Mask:
         return admitted(self.domains(key), requirement.has)
