@@ -48,7 +48,8 @@ def marks(simulation: Simulation, cells: Collection[Cell], processes: int) -> di
     planned = scenarios(cluster, list(results.values()), {"fit", *(kind for _, kind in cells)})
     planned = [s for s in planned if s.kind == "fit" or any((ref, s.kind) in cells for ref in s.workloads)]
     found: dict[Cell, Mark] = {}
-    judge = Judge(simulation, results, recovery=False)
+    # Finding a workload's headroom pays only if several of its nodes are drained.
+    judge = Judge(simulation, results, recovery=False, thorough=len(planned) < len(cluster.nodes))
     for scenario, judgement in judge.each(planned, processes, f"trying scenarios under seed {seed}").items():
         seen: dict[ObjectRef, list[Seen]] = {ref: [] for ref in scenario.workloads}
         for ref, fault in judgement.faults:
