@@ -5,6 +5,7 @@ import random
 import pytest
 
 from kubeplace.cluster.cluster import Cluster
+from kubeplace.cluster.nodes import Domains
 from kubeplace.manifests import from_objects
 from kubeplace.model.meta import Expression
 from tests.builders import HOST, ZONE, node, nodes
@@ -57,3 +58,30 @@ def test_adding_a_node_reads_no_other_again():
     table.put(*made(node("n4")))
     assert table.domains(HOST) is hosts
     assert (hosts.values, hosts.one_each) == ([None, "n1", "n2", "n3", "n4"], True)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_domains_that_are_asked_for_only_now_and_then_are_numbered_as_if_built_afresh(seed):
+    dice, table = random.Random(seed), Cluster(made(*nodes(6, "ab"))).nodes
+
+    def facts(domains):
+        return domains.values[:], dict(domains.ids), domains.of_row[:], domains.of.tolist(), domains.one_each
+
+    for step in range(60):
+        gone = dice.choice(list(table.row_of))
+        if dice.random() < 0.8 and len(table) > 2:
+            table.remove(gone)
+        if dice.random() < 0.8:
+            table.put(*made(node(dice.choice([gone, f"new{step}"]), zone=dice.choice([None, *"aabbc"]))))
+        for key in dice.sample([ZONE, HOST], dice.randint(0, 2)):
+            assert facts(table.domains(key)) == facts(Domains(key, [each.labels.get(key) for each in table.by_row]))
+
+
+def test_replacing_a_node_builds_no_domains_and_leaves_the_earlier_ones_as_they_were(monkeypatch):
+    table = Cluster(made(*nodes(4, "ab"))).nodes
+    hosts, zones = table.domains(HOST), table.domains(ZONE)
+    monkeypatch.delattr(Domains, "__init__")
+    table.remove("n3")
+    table.put(*made(node("n5", zone="b")))
+    assert (table.domains(HOST).values, table.domains(ZONE).of_row) == ([None, "n1", "n2", "n5", "n4"], [1, 2, 2, 2])
+    assert (hosts.values, zones.of.tolist()) == ([None, "n1", "n2", "n3", "n4"], [1, 2, 1, 2])

@@ -1,7 +1,8 @@
 """Nodes as NumPy columns. A node keeps its row for as long as it exists."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, Literal, TypeVar
+from copy import copy
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,26 +29,44 @@ _MEMO_SIZE, _FEW_DOMAINS = 4096, 32
 
 
 class Domains:
-    """The values of one label key, numbered from 1. Domain 0 holds the nodes without the key."""
+    """The values of one label key, numbered from 1 as their first nodes come. Domain 0 holds the nodes without it."""
 
     def __init__(self, key: str, labels: list[str | None]) -> None:
         """`labels`: each node's value."""
-        self.key, distinct = key, dict.fromkeys([None, *labels])
-        self.ids = dict(zip(distinct, range(len(distinct)), strict=True))
+        self.key, self.values = key, list(dict.fromkeys([None, *labels]))
+        self.ids = dict(zip(self.values, range(len(self.values)), strict=True))
         self.of_row = list(map(self.ids.__getitem__, labels))
         self._derive(np.fromiter(self.of_row, np.intp, len(labels)))
 
     def grow(self, node: Node) -> None:
-        self.of_row.append(self.ids.setdefault(node.labels.get(self.key), len(self.ids)))
+        if (value := node.labels.get(self.key)) not in self.ids:
+            self.ids[value], self.values = len(self.values), [*self.values, value]
+        self.of_row.append(self.ids[value])
         self._derive(np.append(self.of, self.of_row[-1]))
 
     def shrink(self) -> None:
         if (id := self.of_row.pop()) and id not in self.of[:-1]:
-            self.ids.popitem()
+            del self.ids[self.values[-1]]
+            self.values = self.values[:-1]
         self._derive(self.of[:-1])
 
+    def relabelled(self, row: int, value: str | None) -> Self | None:
+        """A copy in which one node has another value. None if the domains would be numbered otherwise."""
+        old, new, made = self.of_row[row], self.ids.get(value), copy(self)
+        made.ids, made.of_row = self.ids.copy(), self.of_row.copy()
+        if new is None and old and np.count_nonzero(self.of == old) == 1:
+            made.values = self.values.copy()
+            made.ids[value], made.values[old] = made.ids.pop(self.values[old]), value
+        elif new is not None and max(old, new) <= self.of[:row].max(initial=0):
+            of = self.of.copy()
+            of[row] = made.of_row[row] = new
+            made._derive(of)
+        elif new != old:
+            return None
+        return made
+
     def _derive(self, of: Rows) -> None:
-        self.of, self.values = of, list(self.ids)
+        self.of = of
         self._members: Mask | None = None
         self.labelled: Mask = of > 0
         self.universal = bool(self.labelled.all())
@@ -89,6 +108,8 @@ class NodeTable:
         self._columns: dict[Hashable, tuple[Any, Callable[[Node], object]]] = {}
         self._labels: dict[str, list[str | None]] = {}
         self._domains: dict[str, Domains] = {}
+        self._outdated: dict[str, tuple[Domains, int]] = {}
+        """Those that are wrong in one row. It is patched late, since a vacated row is often taken again at once."""
         self._memos: dict[Aspect, dict[Hashable, Any]] = {"labels": {}, "taints": {}, "allocatable": {}, "images": {}}
 
     def __len__(self) -> int:
@@ -155,10 +176,11 @@ class NodeTable:
     def domains(self, key: str) -> Domains:
         if key not in self._domains:
             if len(self._labels) > _MEMO_SIZE:
-                self._labels, self._domains = {}, {}
+                self._labels, self._domains, self._outdated = {}, {}, {}
             if key not in self._labels:
                 self._labels[key] = [node.metadata.labels.get(key) for node in self.by_row]
-            self._domains[key] = Domains(key, self._labels[key])
+            labels, (outdated, row) = self._labels[key], self._outdated.pop(key, (None, 0))
+            self._domains[key] = (outdated and outdated.relabelled(row, labels[row])) or Domains(key, labels)
         return self._domains[key]
 
     def meeting(self, expression: Expression) -> Mask:
@@ -266,11 +288,14 @@ class NodeTable:
                 self._columns[key] = np.concatenate((column[:row], cells, column[row + 1 :])), read
         for key, labels in self._labels.items():
             labels[row : row + 1] = [each.labels.get(key) for each in written]
+        for key, (_, wrong) in list(self._outdated.items()):
+            if grows or shrinks or (row != wrong and old.labels.get(key) != node.labels.get(key)):
+                del self._outdated[key]
         for key, domains in list(self._domains.items()):
             if grows:
                 domains.grow(node)
             elif shrinks:
                 domains.shrink()
             elif old.labels.get(key) != node.labels.get(key):
-                del self._domains[key]  # They are numbered in the order of their first nodes, which may have changed.
+                self._outdated[key] = self._domains.pop(key), row
         return any(changed.values())
