@@ -27,7 +27,7 @@ ALL_NODES = Arithmetic(np.floor, np.trunc, np.sqrt, np.minimum, np.maximum)
 
 
 Load = tuple[Number, Number, Number]
-"""One resource of a node: what would be used with the pod, the capacity, and the resource's weight.
+"""One resource of a node: what would be used with the pod, at most all; the capacity; and the resource's weight.
 
 Where a node has none of the resource it is left out: its weight is 0 there, and its capacity 1 so that it can divide.
 """
@@ -60,13 +60,13 @@ class AllocationScorer(LocalScorer):
         return score
 
     def after(self, usage: Mapping[str, int], replicas: int, row: int | None) -> Number:
-        loads = []
+        loads, do = [], ALL_NODES if row is None and self._resources else ONE_NODE
         for column, used, request, capacity, weight in self._resources:
             if row is not None:
                 used, capacity = used.item(row), capacity.item(row)
                 weight = weight if type(weight) is float else weight.item(row)
-            loads.append((used + (request + replicas * usage.get(column, 0)), capacity, weight))
-        return self._formula(loads, ALL_NODES if row is None and loads else ONE_NODE)
+            loads.append((do.min(used + (request + replicas * usage.get(column, 0)), capacity), capacity, weight))
+        return self._formula(loads, do)
 
 
 def _capacity(cluster: Cluster, resource: ResourceWeight) -> tuple[Number, Number]:

@@ -51,10 +51,10 @@ def _balance(loads: Sequence[Load], do: Arithmetic) -> Number:
     """Float error is part of the answer, so the operations are in upstream's order."""
     if len(loads) == 2:
         (used_a, capacity_a, weight_a), (used_b, capacity_b, weight_b) = loads
-        gap = abs(do.min(used_a / capacity_a, 1.0) - do.min(used_b / capacity_b, 1.0))
+        gap = abs(used_a / capacity_a - used_b / capacity_b)
         deviation = gap * (0.5 * (weight_a * weight_b > 0))
     else:
-        pairs = [(do.min(used / capacity, 1.0), (weight > 0) * 1.0) for used, capacity, weight in loads]
+        pairs = [(used / capacity, (weight > 0) * 1.0) for used, capacity, weight in loads]
         count = sum(counted for _, counted in pairs)
         mean = sum(fraction * counted for fraction, counted in pairs) / do.max(count, 1)
         spread = do.sqrt(sum((f - mean) * (f - mean) * counted for f, counted in pairs) / do.max(count, 1))

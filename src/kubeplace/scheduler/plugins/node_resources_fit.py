@@ -104,7 +104,7 @@ class NodeResourcesFit(Plugin):
     def _ratio(self, loads: Sequence[Load], do: Arithmetic) -> Number:
         total = weights = 0
         for used, capacity, weight in loads:
-            utilization = do.floor(do.min(used, capacity) * MAX_SCORE / capacity)
+            utilization = do.floor(used * MAX_SCORE / capacity)
             # A broken line, as the sum of how far along each segment the utilization is.
             score = self._points[0][1] + 0 * utilization
             for (u0, s0), (u1, s1) in pairwise(self._points):
@@ -118,7 +118,7 @@ def _allocated(loads: Sequence[Load], do: Arithmetic, *, least: bool = False) ->
     total: Number = None
     weights = 0.0
     for used, capacity, weight in loads:
-        share = do.max(capacity - used, 0.0) if least else do.min(used, capacity)
+        share = capacity - used if least else used
         share *= MAX_SCORE
         share /= capacity
         score = do.floor(share)
