@@ -25,7 +25,7 @@ Aspect = Literal["labels", "taints", "allocatable", "images"]
 T = TypeVar("T")
 Scalar = TypeVar("Scalar", np.float64, np.bool_)
 _VACANT = Node()
-_MEMO_SIZE, _FEW_DOMAINS = 4096, 32
+_MEMO_SIZE, _FEW_DOMAINS, _MOST_PATCHED = 4096, 32, 8
 
 
 class Domains:
@@ -108,8 +108,8 @@ class NodeTable:
         self._columns: dict[Hashable, tuple[Any, Callable[[Node], object]]] = {}
         self._labels: dict[str, list[str | None]] = {}
         self._domains: dict[str, Domains] = {}
-        self._outdated: dict[str, tuple[Domains, int]] = {}
-        """Those that are wrong in one row. It is patched late, since a vacated row is often taken again at once."""
+        self._outdated: dict[str, tuple[Domains, set[int]]] = {}
+        """Those that are wrong in a few rows. They are patched late, since a vacated row is often taken again."""
         self._memos: dict[Aspect, dict[Hashable, Any]] = {"labels": {}, "taints": {}, "allocatable": {}, "images": {}}
 
     def __len__(self) -> int:
@@ -179,8 +179,10 @@ class NodeTable:
                 self._labels, self._domains, self._outdated = {}, {}, {}
             if key not in self._labels:
                 self._labels[key] = [node.metadata.labels.get(key) for node in self.by_row]
-            labels, (outdated, row) = self._labels[key], self._outdated.pop(key, (None, 0))
-            self._domains[key] = (outdated and outdated.relabelled(row, labels[row])) or Domains(key, labels)
+            labels, (patched, rows) = self._labels[key], self._outdated.pop(key, (None, ()))
+            for row in rows:
+                patched = patched and patched.relabelled(row, labels[row])
+            self._domains[key] = patched or Domains(key, labels)
         return self._domains[key]
 
     def meeting(self, expression: Expression) -> Mask:
@@ -288,8 +290,9 @@ class NodeTable:
                 self._columns[key] = np.concatenate((column[:row], cells, column[row + 1 :])), read
         for key, labels in self._labels.items():
             labels[row : row + 1] = [each.labels.get(key) for each in written]
-        for key, (_, wrong) in list(self._outdated.items()):
-            if grows or shrinks or (row != wrong and old.labels.get(key) != node.labels.get(key)):
+        for key, (_, rows) in list(self._outdated.items()):
+            rows.add(row)
+            if grows or shrinks or len(rows) > _MOST_PATCHED:
                 del self._outdated[key]
         for key, domains in list(self._domains.items()):
             if grows:
@@ -297,5 +300,5 @@ class NodeTable:
             elif shrinks:
                 domains.shrink()
             elif old.labels.get(key) != node.labels.get(key):
-                self._outdated[key] = self._domains.pop(key), row
+                self._outdated[key] = self._domains.pop(key), {row}
         return any(changed.values())
