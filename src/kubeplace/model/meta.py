@@ -1,6 +1,7 @@
 """What every object has: metadata, owners and label selectors."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -31,8 +32,7 @@ class ObjectRef(msgspec.Struct, frozen=True, order=True, gc=False, cache_hash=Tr
         return f"{self.kind}/{self.name}"
 
 
-def listing_order(ref: ObjectRef) -> tuple[str, str, str]:
-    return ref.namespace, ref.name, ref.kind
+listing_order: Callable[[ObjectRef], tuple[str, str, str]] = attrgetter("namespace", "name", "kind")
 
 
 class OwnerReference(Struct, frozen=True):

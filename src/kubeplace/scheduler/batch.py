@@ -91,8 +91,8 @@ class _Limit:
         self._lowest = min(self._rivals, default=0)
 
     def passing(self, classes: list[NodeClass]) -> list[NodeClass]:
-        most, of = self._lowest + self._slack, self._counter.of
-        return [each for each in classes if of(each.traits) <= most]
+        most, at, by_domain = self._lowest + self._slack, self._counter.position, self._counter.by_domain
+        return [each for each in classes if (by_domain[each.traits[at]] if by_domain else each.traits[at]) <= most]
 
     def count(self, traits: Traits) -> None:
         value = self._counter.of(traits)
