@@ -27,6 +27,10 @@ def by_name(table):
         [column([each.values[id] for id in each.of]) for each in domains],
         [set(each.values) for each in domains],
         int(table.present.sum()),
+        {
+            image: {table.by_row[row].name: size for row, size in sizes.items()}
+            for image, sizes in table.images.sizes().items()
+        },
     )
 
 
@@ -40,7 +44,9 @@ def test_a_patched_table_is_the_one_that_would_be_built(seed):
             cluster.delete(cluster.node(name))
         else:
             zone, taints = dice.choice([None, *"abc"]), dice.choice([(), ["k:NoSchedule"]])
-            cluster.put(*made(node(name, dice.randint(1, 3), zone=zone, taints=taints, cordoned=dice.random() < 0.3)))
+            images = [{"names": dice.sample("xyz", 2), "sizeBytes": size} for size in range(dice.randint(0, 2))]
+            options = {"zone": zone, "taints": taints, "cordoned": dice.random() < 0.3, "images": images}
+            cluster.put(*made(node(name, dice.randint(1, 3), **options)))
         assert by_name(cluster.nodes) == by_name(Cluster(cluster).nodes)
 
     for _ in range(8):

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from kubeplace.cluster.images import ImageIndex
 from kubeplace.model.affinity import NodeSelector, NodeSelectorTerm, Toleration
 from kubeplace.model.labels import HOSTNAME, ZONE
 from kubeplace.model.meta import Expression
@@ -103,6 +104,7 @@ class NodeTable:
         self.unreachable: set[str] = set()
         self.evicting: set[str] = set()
         """The nodes with a NoExecute taint."""
+        self.images = ImageIndex()
         self._tainted: set[str] = set()
         self._vacant: list[int] = []
         self._columns: dict[Hashable, tuple[Any, Callable[[Node], object]]] = {}
@@ -281,6 +283,8 @@ class NodeTable:
             "allocatable": came_or_went or old.allocatable != node.allocatable,
             "images": old.status.images != node.status.images,
         }
+        if changed["images"]:
+            self.images.note(row, old.status.images, node.status.images)
         for aspect, differs in changed.items():
             if differs:
                 self._memos[aspect].clear()

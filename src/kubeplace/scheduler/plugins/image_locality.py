@@ -14,14 +14,13 @@ _HIGHEST_PER_IMAGE = 1000 * 2**20
 class ImageLocality(Plugin):
     def pre_score(self, info: PodInfo, cluster: Cluster) -> Scorer:
         spec, nodes = info.shape.spec, cluster.nodes
-        holders = nodes.memo("images", self.name, lambda: _holders(nodes))
-        if not holders:
+        if not (known := nodes.images.sizes()):
             return Scorer()
         images = [container.image for container in spec.init_containers + spec.containers]
         containers = len(images)
         if cluster.features.image_volumes_scored:
             images += [volume.image.reference for volume in spec.volumes if volume.image]
-        held = [holders[name] for name in map(_tagged, images) if name in holders]
+        held = [_holders(nodes, name) for name in map(_tagged, images) if name in known]
         if not held:
             return Scorer()
         total = np.zeros(nodes.size)
@@ -35,11 +34,7 @@ def _tagged(image: str) -> str:
     return image if image.rfind(":") > image.rfind("/") else f"{image}:latest"
 
 
-def _holders(nodes: NodeTable) -> dict[str, tuple[int, Rows]]:
-    """For each image name, its size as the first node reports it, and the nodes that have it."""
-    found: dict[str, tuple[int, dict[int, None]]] = {}
-    for row, node in enumerate(nodes.by_row):
-        for image in node.status.images:
-            for name in image.names or ():
-                found.setdefault(name, (image.size_bytes, {}))[1][row] = None
-    return {name: (size, np.fromiter(rows, np.intp)) for name, (size, rows) in found.items()}
+def _holders(nodes: NodeTable, image: str) -> tuple[int, Rows]:
+    """Its size as the first node reports it, and the nodes that have it."""
+    sizes = nodes.images.sizes()[image]
+    return nodes.memo("images", image, lambda: (sizes[min(sizes)], np.fromiter(sizes, np.intp)))
