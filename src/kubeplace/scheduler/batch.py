@@ -48,9 +48,9 @@ def place(attempt: Attempt, replicas: Iterable[PodInfo], chance: Chance) -> Iter
         for winner in winners:
             tied |= winner.leaders
         ties = tied.bit_count()
-        row = nth(tied, int(chance.draw(replica.name, "node") * ties) if ties > 1 else 0)
+        row = nth(tied, int(chance.draw(replica.name, "node") * ties)) if ties > 1 else tied.bit_length() - 1
         for winner in winners:
-            if winner.leaders >> row & 1:
+            if winner is winners[-1] or winner.leaders >> row & 1:
                 batch.bind(winner, row)
                 break
         yield replica, row

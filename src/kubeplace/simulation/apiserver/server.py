@@ -150,7 +150,7 @@ class Server:
                 if not pod.controller:
                     self.cluster.put(pod.with_status(phase="Failed"))
                 return None
-            pod = self.started(pod)
+            pod = self.started(pod, pod.spec.node_name)
         self.cluster.put(pod, like)
         if (
             self.refusals
@@ -183,7 +183,7 @@ class Server:
     def bind(self, bindings: Sequence[tuple[PodInfo, str]]) -> None:
         """One pod, or replicas, each to its node."""
         cluster, like = self.cluster, bindings[0][0]
-        pods = [self.started(Pod(info.pod.metadata, replace(info.pod.spec, node_name=node))) for info, node in bindings]
+        pods = [self.started(info.pod, node) for info, node in bindings]
         if cluster.features.binding_copies_topology:
             for pod in pods:
                 labels = (cluster.node(pod.spec.node_name) or Node()).labels
@@ -193,13 +193,14 @@ class Server:
             cluster.put_replicas(pods, like)
         self.successions.bound(bindings)
 
-    def started(self, pod: Pod) -> Pod:
-        """A bound pod, as far as its kubelet gets it."""
-        if pod.spec.node_name in self.cluster.nodes.unreachable:
-            return Pod(pod.metadata, pod.spec, _PENDING)
-        if pod.spec.volumes and attachments.wait_of(self.cluster, waiting := replace(pod, status=attachments.WAITING)):
+    def started(self, pod: Pod, node: str) -> Pod:
+        """The pod on that node, as far as its kubelet gets it."""
+        metadata, spec = pod.metadata, replace(pod.spec, node_name=node)
+        if node in self.cluster.nodes.unreachable:
+            return Pod(metadata, spec, _PENDING)
+        if spec.volumes and attachments.wait_of(self.cluster, waiting := Pod(metadata, spec, attachments.WAITING)):
             return waiting
-        return Pod(pod.metadata, pod.spec, self._running)
+        return Pod(metadata, spec, self._running)
 
     def delete(self, pod: Pod, cause: Cause, detail: str = "") -> None:
         cluster = self.cluster

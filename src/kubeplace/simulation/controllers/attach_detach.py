@@ -64,7 +64,8 @@ class AttachDetach(Controller[Pod]):
             self._detach(pod)
         users = {user.key: user for pod in changed for disk in disks(cluster, pod) for user in disk.users}
         for key, pod in sorted(users.items()):
-            if pod.status.reason == MULTI_ATTACH and pod.active and (started := self.server.started(pod)) != pod:
+            waits = pod.status.reason == MULTI_ATTACH and pod.active
+            if waits and (started := self.server.started(pod, pod.spec.node_name)) != pod:
                 cluster.put(started, cluster.pods.by_key[key])
 
     def wait(self) -> bool:
