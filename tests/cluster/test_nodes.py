@@ -27,6 +27,7 @@ def by_name(table):
         [column([each.values[id] for id in each.of]) for each in domains],
         [set(each.values) for each in domains],
         int(table.present.sum()),
+        {taint: {table.by_row[row].name for row in rows} for taint, rows in table.taints.items()},
         {
             image: {table.by_row[row].name: size for row, size in sizes.items()}
             for image, sizes in table.images.sizes().items()
@@ -43,7 +44,7 @@ def test_a_patched_table_is_the_one_that_would_be_built(seed):
         if cluster.node(name) and dice.random() < 0.5:
             cluster.delete(cluster.node(name))
         else:
-            zone, taints = dice.choice([None, *"abc"]), dice.choice([(), ["k:NoSchedule"]])
+            zone, taints = dice.choice([None, *"abc"]), dice.sample(["k:NoSchedule", "j:NoExecute"], dice.randint(0, 2))
             images = [{"names": dice.sample("xyz", 2), "sizeBytes": size} for size in range(dice.randint(0, 2))]
             options = {"zone": zone, "taints": taints, "cordoned": dice.random() < 0.3, "images": images}
             cluster.put(*made(node(name, dice.randint(1, 3), **options)))
@@ -91,3 +92,9 @@ def test_replacing_a_node_builds_no_domains_and_leaves_the_earlier_ones_as_they_
     table.put(*made(node("n5", zone="b")))
     assert (table.domains(HOST).values, table.domains(ZONE).of_row) == ([None, "n1", "n2", "n5", "n4"], [1, 2, 2, 2])
     assert (hosts.values, zones.of.tolist()) == ([None, "n1", "n2", "n3", "n4"], [1, 2, 1, 2])
+
+
+def test_taints_are_in_the_order_of_the_nodes_however_they_came():
+    table = Cluster(made(node("n1"), node("n2", taints=["c:NoSchedule", "a:NoSchedule"]))).nodes
+    table.put(*made(node("n1", taints=["b:NoSchedule", "a:NoSchedule"])))
+    assert [(taint.key, rows) for taint, rows in table.taints.items()] == [("b", [0]), ("a", [0, 1]), ("c", [1])]

@@ -1,5 +1,6 @@
 """Nodes as NumPy columns. A node keeps its row for as long as it exists."""
 
+from bisect import bisect_left, insort
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import copy
 from typing import Any, Literal, Self, TypeVar
@@ -105,7 +106,7 @@ class NodeTable:
         self.evicting: set[str] = set()
         """The nodes with a NoExecute taint."""
         self.images = ImageIndex()
-        self._tainted: set[str] = set()
+        self._tainted: dict[Taint, list[int]] = {}
         self._vacant: list[int] = []
         self._columns: dict[Hashable, tuple[Any, Callable[[Node], object]]] = {}
         self._labels: dict[str, list[str | None]] = {}
@@ -233,14 +234,12 @@ class NodeTable:
 
     @property
     def taints(self) -> dict[Taint, list[int]]:
-        def build() -> dict[Taint, list[int]]:
-            rows: dict[Taint, list[int]] = {}
-            for row in sorted(self.row_of[name] for name in self._tainted):
-                for taint in self.by_row[row].spec.taints:
-                    rows.setdefault(taint, []).append(row)
-            return rows
+        """The rows of each, in the order in which the nodes list them."""
 
-        return self.memo("taints", "rows", build)
+        def first(taint: Taint) -> tuple[int, int]:
+            return (row := self._tainted[taint][0]), self.by_row[row].spec.taints.index(taint)
+
+        return self.memo("taints", "rows", lambda: {t: self._tainted[t] for t in sorted(self._tainted, key=first)})
 
     def repelling(self, tolerations: tuple[Toleration, ...]) -> list[Taint]:
         """The cluster's NoSchedule and NoExecute taints that are not tolerated."""
@@ -267,13 +266,8 @@ class NodeTable:
         grows, shrinks = row == self.size, node is _VACANT and not self._vacant
         old, written = _VACANT if grows else self.by_row[row], [] if shrinks else [node]
         self.by_row[row : row + 1] = written
-        effects = [taint.effect for taint in node.spec.taints]
-        members = (
-            (self.unreachable, node.unreachable),
-            (self.evicting, "NoExecute" in effects),
-            (self._tainted, effects),
-        )
-        for names, member in members:
+        evicts = any(taint.effect == "NoExecute" for taint in node.spec.taints)
+        for names, member in (self.unreachable, node.unreachable), (self.evicting, evicts):
             (names.add if member else names.discard)(name)
 
         came_or_went = old is _VACANT or node is _VACANT
@@ -283,6 +277,8 @@ class NodeTable:
             "allocatable": came_or_went or old.allocatable != node.allocatable,
             "images": old.status.images != node.status.images,
         }
+        if changed["taints"]:
+            self._retaint(row, old, node)
         if changed["images"]:
             self.images.note(row, old.status.images, node.status.images)
         for aspect, differs in changed.items():
@@ -306,3 +302,11 @@ class NodeTable:
             elif old.labels.get(key) != node.labels.get(key):
                 self._outdated[key] = self._domains.pop(key), {row}
         return any(changed.values())
+
+    def _retaint(self, row: int, old: Node, new: Node) -> None:
+        for taint in old.spec.taints:
+            del self._tainted[taint][bisect_left(self._tainted[taint], row)]
+            if not self._tainted[taint]:
+                del self._tainted[taint]
+        for taint in new.spec.taints:
+            insort(self._tainted.setdefault(taint, []), row)
