@@ -61,4 +61,4 @@ def test_one_that_keeps_the_fault_is_blamed(asked):
 def test_a_pod_that_crashes_is_deleted_too():
     cluster = crashing(saved(planned(nodes(1), stateful_set("a"))))
     (fix,) = result_of(planned(cluster, stateful_set("a", image="app:2")), "a").fixes
-    assert fix.command == "kubectl delete pod a-0 -n default"
+    assert fix.command == "kubectl delete pod a-0 -n default --wait=false"

@@ -28,7 +28,7 @@ COMMANDS = {
     "a StatefulSet waits for its Pending pod": (
         stateful_set,
         None,
-        [f"kubectl patch statefulset a -n default {PATCH}", "kubectl delete pod a-0 -n default"],
+        [f"kubectl patch statefulset a -n default {PATCH}", "kubectl delete pod a-0 -n default --wait=false"],
     ),
     "a ReplicaSet's pods have names that cannot be foreseen": (
         partial(workload, "ReplicaSet"),
@@ -53,7 +53,10 @@ APPLY = "# edit the manifests and apply them"
 # the kind, and the steps if it is in the cluster already
 STEPS = {
     "a Deployment": (deployment, []),
-    "a StatefulSet waits for its Pending pod": (stateful_set, [APPLY, "kubectl delete pod a-0 -n default"]),
+    "a StatefulSet waits for its Pending pod": (
+        stateful_set,
+        [APPLY, "kubectl delete pod a-0 -n default --wait=false"],
+    ),
     "a Job is immutable": (job, ["kubectl delete job a -n default", APPLY]),
     "so is a pod": (pod, ["kubectl delete pod a -n default", APPLY]),
 }

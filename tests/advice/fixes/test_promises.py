@@ -201,7 +201,7 @@ def kubectl(simulation, line):
             for pod in cluster.all(Pod):
                 if parse_selector(labels).matches(pod.labels) and not pod.spec.node_name:
                     changes.delete(simulation.server, pod)
-        case ["delete", kind, name, "-n", namespace]:
+        case ["delete", kind, name, "-n", namespace] | ["delete", kind, name, "-n", namespace, "--wait=false"]:
             changes.delete(simulation.server, find(cluster, f"{kind}/{name}", namespace, list(PLURALS)))
         case ["patch", kind, name, "-n", namespace, how, "-p", body]:
             obj = find(cluster, f"{kind}/{name}", namespace, list(PLURALS))

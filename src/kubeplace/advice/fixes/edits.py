@@ -251,7 +251,7 @@ def _empty(simulation: Simulation, claim: Object, done: Done) -> None:
         templates = owner.spec.volume_claim_templates if isinstance(owner, StatefulSet) else ()
         if any(claim.name == f"{each.metadata.name}-{name}" for each in templates):
             cluster.delete(claim)
-            done.run(kubectl("delete", claim))
+            done.run(_delete_namesake(claim))
             done.overslept = False
             return _delete(simulation, pod, done)
     marks = [key for key in (BIND_COMPLETED, SELECTED_NODE) if key in claim.metadata.annotations]
@@ -266,10 +266,17 @@ def _delete(simulation: Simulation, obj: Object, done: Done) -> None:
     changes.delete(simulation.server, obj)
     if isinstance(obj, Pod) and not obj.spec.node_name and workload.kind != "StatefulSet":
         _tell_retry(cluster, workload, done, obj)
-    elif workload.kind == "StatefulSet" or obj.ref in cluster.sources:
+    elif workload.kind == "StatefulSet":
+        done.run(_delete_namesake(obj))
+    elif obj.ref in cluster.sources:
         done.run(kubectl("delete", obj))
     else:
         done.describe(f"delete the {obj.kind.lower()} of {workload.title}")
+
+
+def _delete_namesake(obj: Object) -> str:
+    """It comes back under its name at once, and kubectl may then wait for ever for the new one to go."""
+    return kubectl("delete", obj, "--wait=false")
 
 
 def _tell_retry(cluster: Cluster, workload: ObjectRef, done: Done, pod: Pod | None = None) -> None:
