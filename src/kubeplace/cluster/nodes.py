@@ -53,8 +53,11 @@ class Domains:
         self._derive(self.of[:-1])
 
     def relabelled(self, row: int, value: str | None) -> Self | None:
-        """A copy in which one node has another value. None if the domains would be numbered otherwise."""
-        old, new, made = self.of_row[row], self.ids.get(value), copy(self)
+        """With one node's value set, in a copy if it differs. None if the domains would be numbered otherwise."""
+        old, new = self.of_row[row], self.ids.get(value)
+        if new == old:
+            return self
+        made = copy(self)
         made.ids, made.of_row = self.ids.copy(), self.of_row.copy()
         if new is None and old and np.count_nonzero(self.of == old) == 1:
             made.values = self.values.copy()
@@ -63,7 +66,7 @@ class Domains:
             of = self.of.copy()
             of[row] = made.of_row[row] = new
             made._derive(of)
-        elif new != old:
+        else:
             return None
         return made
 

@@ -91,6 +91,7 @@ class _Limit:
         self._lowest = min(self._rivals, default=0)
 
     def passing(self, classes: list[NodeClass]) -> list[NodeClass]:
+        # `_Counter.of`, written out: this runs for every class before every replica.
         most, at, by_domain = self._lowest + self._slack, self._counter.position, self._counter.by_domain
         return [each for each in classes if (by_domain[each.traits[at]] if by_domain else each.traits[at]) <= most]
 
